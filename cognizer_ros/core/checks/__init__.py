@@ -1,0 +1,1 @@
+"""The check language: parsed, bound to a rig, and evaluated over intervals."""

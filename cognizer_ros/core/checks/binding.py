@@ -1,0 +1,181 @@
+"""Gives a parsed check its meaning on a rig: every name known, every dimension consistent."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from cognizer_ros.core.checks.check import Check, earlier_name
+from cognizer_ros.core.checks.syntax import COMPARISONS, Apply, Name, Node, Number, Word, parse
+from cognizer_ros.core.errors import InputError, suggest
+from cognizer_ros.core.si import (
+    DIMENSIONLESS,
+    Dimension,
+    combine,
+    name_dimension,
+    parse_unit,
+    show_amount,
+)
+
+_LOGIC = ("and", "or", "not")
+
+
+@dataclass(frozen=True)
+class Term:
+    """What a name in a check stands for."""
+
+    unit: str
+    choices: tuple[str, ...]
+    is_control: bool
+
+
+@dataclass(frozen=True)
+class _Amount:
+    node: Node
+    label: str
+    dimension: Dimension
+    unit: str
+    """As the user would write it. `%` is a unit here, though it has no dimension."""
+    bare: bool = False
+    """Made of numbers without units only."""
+
+
+def bind(text: str, terms: Mapping[str, Term]) -> Check:
+    binder = _Binder(terms)
+    tree = binder.condition(parse(text))
+    return Check(
+        text=" ".join(text.split()),
+        tree=tree,
+        quantities=tuple(name for name in binder.names if not terms[name].is_control),
+        controls=tuple(name for name in binder.names if terms[name].is_control),
+        earlier=tuple(binder.earlier),
+    )
+
+
+class _Binder:
+    def __init__(self, terms: Mapping[str, Term]) -> None:
+        self._terms = terms
+        self.names: dict[str, None] = {}
+        self.earlier: dict[str, None] = {}
+
+    def condition(self, node: Node) -> Node:
+        if isinstance(node, Apply) and node.operator in _LOGIC:
+            return Apply(node.operator, tuple(map(self.condition, node.arguments)))
+        if isinstance(node, Apply) and node.operator == "within":
+            return self._within(*map(self._amount, node.arguments))
+        if not isinstance(node, Apply) or node.operator not in COMPARISONS:
+            raise InputError("this compares nothing. Write it like 'vout >= 4.9 V'.")
+        if choices := next(filter(None, map(self._choices, node.arguments)), None):
+            if node.operator not in ("==", "!="):
+                raise InputError(f"choices have no order. Use '==' or '!=', not '{node.operator}'.")
+            return Apply(node.operator, tuple(self._choice(a, choices) for a in node.arguments))
+        left, right = map(self._amount, node.arguments)
+        _alike(left, right, "compares")
+        return Apply(node.operator, (left.node, right.node))
+
+    def _within(self, subject: _Amount, tolerance: _Amount, centre: _Amount) -> Node:
+        _alike(subject, centre, "compares")
+        margin = tolerance.node
+        if isinstance(margin, Number) and margin.value < 0:
+            raise InputError(f"the tolerance {tolerance.label} is negative. Drop the sign.")
+        if tolerance.unit and tolerance.dimension == DIMENSIONLESS:
+            if subject.dimension == DIMENSIONLESS and (subject.unit or centre.unit):
+                raise InputError(
+                    f"'within {tolerance.label} of {centre.label}' could be relative or absolute. "
+                    "Write both limits, like '88 % <= x <= 92 %'."
+                )
+            margin = Apply("*", (margin, Apply("abs", (centre.node,))))
+        else:
+            _alike(subject, tolerance, "compares")
+        above = Apply(">=", (subject.node, Apply("-", (centre.node, margin))))
+        below = Apply("<=", (subject.node, Apply("+", (centre.node, margin))))
+        return Apply("and", (above, below))
+
+    def _choices(self, node: Node) -> tuple[str, ...]:
+        if isinstance(node, Apply) and node.operator == "before":
+            node = node.arguments[0]
+        term = self._terms.get(node.name) if isinstance(node, Name) else None
+        return term.choices if term else ()
+
+    def _choice(self, node: Node, choices: tuple[str, ...]) -> Node:
+        match node:
+            case Word(word) | Name(word) if word in choices:
+                return Word(word)
+            case Number(value, unit) if not unit.symbol and str(value) in choices:
+                return Word(str(value))
+            case _ if set(self._choices(node)) & set(choices):
+                return self._named(node)[0]
+            case Word(word) | Name(word):
+                raise InputError(f"'{word}' is not one of its choices. {suggest(word, choices)}")
+        raise InputError(f"compares a choice with a number. {suggest('', choices)}")
+
+    def _named(self, node: Node) -> tuple[Name, Term]:
+        """A name, or `before` of one."""
+        match node:
+            case Name(name):
+                term = self._term(name)
+                self.names[name] = None
+                return node, term
+            case Apply("before", (Name(name),)) if not self._term(name).is_control:
+                self.earlier[name] = None
+                return Name(earlier_name(name)), self._terms[name]
+        raise InputError("before() takes the name of one quantity.")
+
+    def _term(self, name: str) -> Term:
+        if name not in self._terms:
+            raise InputError(f"unknown name '{name}'. {suggest(name, self._terms)}")
+        return self._terms[name]
+
+    def _amount(self, node: Node) -> _Amount:
+        if isinstance(node, Number):
+            symbol = node.unit.symbol
+            label = show_amount(node.value, symbol)
+            return _Amount(node, label, node.unit.dimension, symbol, bare=not symbol)
+        if isinstance(node, Word):
+            raise InputError(f"'{node.word}' is a word, where a number is due. Drop the quotes.")
+        if isinstance(node, Apply) and node.operator != "before":
+            return self._calculation(node)
+        name, term = self._named(node)
+        if term.choices:
+            raise InputError(f"{name.name} is a choice, not a number. Compare it with '=='.")
+        label = f"{name.name} ({term.unit or 'no unit'})"
+        return _Amount(name, label, parse_unit(term.unit).dimension, term.unit)
+
+    def _calculation(self, node: Apply) -> _Amount:
+        operator = node.operator
+        if operator in (*_LOGIC, *COMPARISONS, "within"):
+            raise InputError("a comparison stands where a number is due. Join them with 'and'.")
+        if operator == "abs" and len(node.arguments) != 1:
+            raise InputError("abs() takes one value.")
+        if operator in ("min", "max") and len(node.arguments) == 1:
+            raise InputError(f"{operator}() takes two values or more.")
+        first, *rest = parts = [self._amount(argument) for argument in node.arguments]
+        dimension, unit = first.dimension, first.unit
+        if operator in ("*", "/"):
+            dimension = combine(dimension, rest[0].dimension, 1 if operator == "*" else -1)
+            scaled = [part.unit for part in parts if not part.bare]
+            keeps_unit = len(scaled) == 1 and (operator == "*" or rest[0].bare)
+            unit = scaled[0] if keeps_unit else name_dimension(dimension)
+        else:
+            for other in rest:
+                _alike(first, other, "combines")
+                unit = unit or other.unit
+        return replace(
+            first,
+            node=Apply(operator, tuple(part.node for part in parts)),
+            label=f"a value in {unit}" if unit else "a plain number",
+            dimension=dimension,
+            unit=unit,
+            bare=all(part.bare for part in parts),
+        )
+
+
+def _alike(left: _Amount, right: _Amount, verb: str) -> None:
+    problem = f"{verb} {left.label} with {right.label}"
+    for bare, other in ((left, right), (right, left)):
+        if bare.bare and other.unit:
+            example = (
+                f"'{bare.label} {other.unit}'" if isinstance(bare.node, Number) else other.unit
+            )
+            raise InputError(f"{problem}, which needs a unit. Did you mean {example}?")
+    if left.dimension != right.dimension:
+        named = right if isinstance(left.node, Number) else left
+        raise InputError(f"{problem}. Give both in {named.unit or 'plain numbers'}.")

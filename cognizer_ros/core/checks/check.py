@@ -1,0 +1,129 @@
+"""A bound check, evaluated over intervals in three-valued logic."""
+
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import reduce
+
+from cognizer_ros.core.checks.syntax import Apply, Name, Node, Number, Word
+from cognizer_ros.core.interval import Interval, Truth, negate
+from cognizer_ros.core.settings import Value
+from cognizer_ros.core.si import parse_unit
+
+Operand = Interval | str
+Operands = Mapping[str, Operand]
+"""By name, numbers in SI. A name that is absent is unknown."""
+
+_UNARY: dict[str, Callable[[Interval], Interval]] = {"neg": operator.neg, "abs": operator.abs}
+_BINARY: dict[str, Callable[[Interval, Interval], Interval | None]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "min": Interval.lesser,
+    "max": Interval.greater,
+}
+_COMPARE: dict[str, Callable[[Interval, Interval], Truth]] = {
+    "<": Interval.is_below,
+    ">": lambda left, right: right.is_below(left),
+    "<=": lambda left, right: negate(right.is_below(left)),
+    ">=": lambda left, right: negate(left.is_below(right)),
+    "==": Interval.equals,
+    "!=": lambda left, right: negate(left.equals(right)),
+}
+
+
+def earlier_name(quantity: str) -> str:
+    return f"before({quantity})"
+
+
+def operand(value: Value, unit: str, error: Decimal = Decimal(0)) -> Operand:
+    if isinstance(value, str):
+        return value
+    factor = parse_unit(unit).factor
+    return Interval((value - error) * factor, (value + error) * factor)
+
+
+@dataclass(frozen=True)
+class Check:
+    text: str = field(compare=False)
+    tree: Node
+    quantities: tuple[str, ...]
+    controls: tuple[str, ...]
+    earlier: tuple[str, ...]
+    """Quantities that it also reads ahead of a `do`."""
+
+    @property
+    def measured(self) -> tuple[str, ...]:
+        """The names in it that stand for readings."""
+        return (*map(earlier_name, self.earlier), *self.quantities)
+
+    def truth(self, operands: Operands) -> Truth:
+        return _truth(self.tree, operands)
+
+    def decisive(self, operands: Operands) -> tuple[str, ...]:
+        """The names in those comparisons that make it true, false or undecided."""
+        return tuple(dict.fromkeys(_decisive(self.tree, operands)))
+
+    def bounds(self) -> Iterator[tuple[str, bool, Decimal]]:
+        """Each fixed limit on a lone quantity: its name, whether it is an upper one, and its SI."""
+        for comparison in _parts(self.tree, "and"):
+            if isinstance(comparison, Apply) and comparison.operator[0] in "<>":
+                upper = comparison.operator[0] == "<"
+                left, right = comparison.arguments
+                for name, limit, is_upper in ((left, right, upper), (right, left, not upper)):
+                    if isinstance(name, Name) and isinstance(at := _value(limit, {}), Interval):
+                        yield name.name, is_upper, at.low
+
+
+def _value(node: Node, operands: Operands) -> Operand | None:
+    if isinstance(node, Name):
+        return operands.get(node.name)
+    if isinstance(node, Number):
+        return Interval.around(node.value * node.unit.factor)
+    if isinstance(node, Word):
+        return node.word
+    intervals = []
+    for argument in node.arguments:
+        if not isinstance(interval := _value(argument, operands), Interval):
+            return None
+        intervals.append(interval)
+    if node.operator in _UNARY:
+        return _UNARY[node.operator](intervals[0])
+    return reduce(_BINARY[node.operator], intervals)  # type: ignore[arg-type]  # only "/" gives None
+
+
+def _truth(node: Node, operands: Operands) -> Truth:
+    assert isinstance(node, Apply)
+    if node.operator == "not":
+        return negate(_truth(node.arguments[0], operands))
+    if node.operator in ("and", "or"):
+        truths = [_truth(part, operands) for part in _parts(node, node.operator)]
+        dominant = node.operator == "or"
+        return dominant if dominant in truths else None if None in truths else not dominant
+    left, right = (_value(argument, operands) for argument in node.arguments)
+    if isinstance(left, Interval) and isinstance(right, Interval):
+        return _COMPARE[node.operator](left, right)
+    if left is None or right is None:
+        return None
+    return (left == right) == (node.operator == "==")
+
+
+def _parts(node: Node, joined_by: str) -> list[Node]:
+    if isinstance(node, Apply) and node.operator == joined_by:
+        left, right = node.arguments
+        return _parts(left, joined_by) + _parts(right, joined_by)
+    return [node]
+
+
+def _decisive(node: Node, operands: Operands) -> Iterator[str]:
+    if isinstance(node, Name):
+        yield node.name
+    elif isinstance(node, Apply):
+        parts = list(node.arguments)
+        if node.operator in ("and", "or"):
+            whole = _truth(node, operands)
+            parts = [p for p in _parts(node, node.operator) if _truth(p, operands) is whole]
+        for part in parts:
+            yield from _decisive(part, operands)

@@ -1,0 +1,104 @@
+"""What a device says about itself: its channels and its controls."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from cognizer_ros.core.errors import InputError, suggest
+from cognizer_ros.core.settings import Setting, Settings, Value, show_value
+from cognizer_ros.core.si import parse_amount, parse_unit, show_amount
+from cognizer_ros.core.standing import Standing
+
+
+@dataclass(frozen=True)
+class Channel:
+    """One way to read one quantity."""
+
+    device: str
+    quantity: str
+    unit: str = ""
+    choices: tuple[str, ...] = ()
+    accuracy_relative: Decimal = Decimal(0)
+    accuracy_absolute: Decimal = Decimal(0)
+    via: Settings = ()
+    standing: Standing = Standing.MEASURED
+    setpoint: bool = False
+    price_s: float = 0.0
+    priced: bool = False
+
+    @property
+    def name(self) -> str:
+        return f"{self.device}.{self.quantity}"
+
+    def error(self, value: Decimal) -> Decimal:
+        """How far a reading of `value` may be from the truth, both in this channel's unit."""
+        return self.accuracy_relative * abs(value) + self.accuracy_absolute
+
+    def coarseness(self, near: Decimal = Decimal(1)) -> Decimal:
+        """The error around `near`, both in SI, so that channels can be compared."""
+        absolute = self.accuracy_absolute * parse_unit(self.unit).factor
+        return self.accuracy_relative * abs(near) + absolute
+
+    def counts(self, required: Standing) -> bool:
+        """Whether its readings may verify or refute."""
+        return self.standing >= required and not self.setpoint
+
+
+@dataclass(frozen=True)
+class Control:
+    """One thing that can be set."""
+
+    device: str
+    name: str
+    unit: str = ""
+    choices: tuple[str, ...] = ()
+    low: Decimal = Decimal(0)
+    high: Decimal = Decimal(0)
+    resolution: Decimal = Decimal(0)
+    safe: Value | None = None
+    """`None` for `safe: hold`."""
+    settle_s: float = 0.0
+    affects: tuple[str, ...] = ()
+    price_s: float = 0.0
+
+    def parse(self, text: str) -> Setting:
+        return self.setting(text if self.choices else parse_amount(text, self.unit))
+
+    def setting(self, value: Value) -> Setting:
+        """`value` as a setting, if this control can take it."""
+        shown = show_value(value, self.unit)
+        if self.choices:
+            if value not in self.choices:
+                raise InputError(f"{self.name} cannot be '{shown}'. {suggest(shown, self.choices)}")
+        elif isinstance(value, str) or not value.is_finite() or not self.low <= value <= self.high:
+            low, high = (show_amount(end, self.unit) for end in (self.low, self.high))
+            raise InputError(f"{shown} is out of range for {self.name}. Use {low} to {high}.")
+        elif self.resolution and (steps := value / self.resolution) != steps.to_integral_value():
+            step = show_amount(self.resolution, self.unit)
+            raise InputError(f"{self.name} cannot be set to {shown}. Use a multiple of {step}.")
+        return Setting(self.name, value, self.unit)
+
+    @property
+    def safe_setting(self) -> Setting | None:
+        return None if self.safe is None else Setting(self.name, self.safe, self.unit)
+
+
+@dataclass(frozen=True)
+class Interlock:
+    """A check over controls that must hold after every command."""
+
+    name: str
+    check: str
+
+
+@dataclass(frozen=True)
+class Description:
+    name: str
+    rig: str = ""
+    peers: tuple[str, ...] = ()
+    instance: str = ""
+    identity: str = ""
+    fault: str = ""
+    timeout_s: float = 1.0
+    channels: tuple[Channel, ...] = ()
+    controls: tuple[Control, ...] = ()
+    interlocks: tuple[Interlock, ...] = ()

@@ -1,0 +1,35 @@
+"""What a run hands to its ledger as it goes."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from cognizer_ros.core.evidence import Reading, Refusal
+from cognizer_ros.core.report import CheckReport, Decision, RepairReport
+from cognizer_ros.core.settings import Setting
+
+
+class Phase(str, Enum):
+    COMMANDED = "commanded"
+    ACKNOWLEDGED = "acknowledged"
+    FAILED = "failed"
+    MADE_SAFE = "made safe"
+    NOT_CONFIRMED_SAFE = "not confirmed safe"
+
+
+@dataclass(frozen=True)
+class Acted:
+    setting: Setting
+    phase: Phase
+    reason: str = ""
+    raw: bytes = b""
+
+
+@dataclass(frozen=True)
+class Priced:
+    """One measured round trip, of a channel or a control."""
+
+    name: str
+    seconds: float
+
+
+Entry = Reading | Refusal | Acted | Priced | Decision | CheckReport | RepairReport

@@ -1,0 +1,38 @@
+"""Errors that a user can act on. None of them is a verdict."""
+
+import difflib
+from collections.abc import Iterable
+
+_LISTED_CHOICES = 14
+
+
+class CognizerError(Exception):
+    """Base of every error whose message is written for the user."""
+
+
+class InputError(CognizerError):
+    """A file or an argument is wrong. Raised before any device is touched."""
+
+
+class DeviceError(CognizerError):
+    """A device or node is missing, busy, or not the one that the rig describes."""
+
+
+class StoreError(CognizerError):
+    """The ledger cannot be opened or written."""
+
+
+class SolverLostError(CognizerError):
+    """The solver stopped answering during a run, so the safe state is not confirmed."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or else lists the choices."""
+    by_lower_case = {name.lower(): name for name in known}
+    if near := difflib.get_close_matches(word.lower(), by_lower_case, n=1):
+        return f"Did you mean '{by_lower_case[near[0]]}'?"
+    names = list(by_lower_case.values())
+    if not names:
+        return "There are none to choose from."
+    more = ", …" if len(names) > _LISTED_CHOICES else ""
+    return f"Choose from: {', '.join(names[:_LISTED_CHOICES])}{more}."

@@ -1,0 +1,78 @@
+"""What came from outside. A reading is made from a device's reply, and from nothing else."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from cognizer_ros.core.checks.check import Operand, operand
+from cognizer_ros.core.devices import Channel
+from cognizer_ros.core.report import Evidence
+from cognizer_ros.core.settings import State, Value, show_value
+from cognizer_ros.core.si import show_amount
+from cognizer_ros.core.standing import Standing
+
+
+class Subject(NamedTuple):
+    """What a reading is of. It says nothing about any other state or epoch."""
+
+    quantity: str
+    state: State
+    epoch: int
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    id: int
+    channel: Channel
+    subject: Subject
+    value: Value
+    standing: Standing
+    raw: bytes = b""
+    at_s: float = 0.0
+
+    @cached_property
+    def operand(self) -> Operand:
+        if isinstance(self.value, str):
+            return self.value
+        return operand(self.value, self.channel.unit, self.channel.error(self.value))
+
+    def counts(self, required: Standing) -> bool:
+        return self.standing >= required and self.channel.counts(required)
+
+    def report(self) -> Evidence:
+        channel, value = self.channel, self.value
+        low = high = None
+        if not isinstance(value, str):
+            low, high = float(value - channel.error(value)), float(value + channel.error(value))
+        return Evidence(
+            id=self.id,
+            quantity=channel.quantity,
+            value=value,
+            unit=channel.unit,
+            low=low,
+            high=high,
+            channel=channel.name,
+            standing=self.standing,
+            commanded=self.subject.state.settings,
+            epoch=self.subject.epoch,
+            at_s=self.at_s,
+        )
+
+    def __str__(self) -> str:
+        shown = f"{self.channel.name} = {show_value(self.value, self.channel.unit)}"
+        if isinstance(self.value, str) or not (error := self.channel.error(self.value)):
+            return shown
+        return f"{shown} ± {show_amount(round(error, 1 - error.adjusted()), self.channel.unit)}"
+
+
+@dataclass(frozen=True, eq=False)
+class Refusal:
+    """A channel was asked and gave no value."""
+
+    channel: Channel
+    subject: Subject
+    reason: str
+    raw: bytes = b""
+
+    def __str__(self) -> str:
+        return f"{self.channel.name} gave no value: {self.reason}"

@@ -1,0 +1,82 @@
+"""All that `solve()` may wait for. It says what must be known, never when or how."""
+
+from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from cognizer_ros.core.anchor import Anchor
+from cognizer_ros.core.devices import Channel
+from cognizer_ros.core.notes import Note
+from cognizer_ros.core.obligation import Obligation
+from cognizer_ros.core.outcome import Unavailable
+from cognizer_ros.core.settings import State
+from cognizer_ros.core.unit import Action, Backbone
+
+Answer = TypeVar("Answer")
+
+
+class Need(Generic[Answer]):
+    def __await__(self) -> Generator["Need[Any]", Answer, Answer]:
+        return (yield self)
+
+
+@dataclass(frozen=True, eq=False)
+class Read(Need[Unavailable | None]):
+    """An answer from one of `channels` in `state`. It arrives in the world, not in the reply."""
+
+    claim: Obligation | None
+    state: State
+    channels: tuple[Channel, ...]
+    best: bool = False
+    """Take the first that can be afforded, not the cheapest."""
+    confirming: bool = False
+
+    @property
+    def quantity(self) -> str:
+        return self.channels[0].quantity
+
+
+@dataclass(frozen=True, eq=False)
+class Do(Need[Unavailable | None]):
+    claim: Obligation
+    state: State
+    action: Action
+
+
+@dataclass(frozen=True, eq=False)
+class Repair(Need[Unavailable | None]):
+    """Put the remedy of `claim` in force."""
+
+    claim: Obligation
+
+
+@dataclass(frozen=True, eq=False)
+class Survey(Need[tuple[str, ...]]):
+    """The facts that candidate backbones need."""
+
+    anchor: Anchor
+
+
+@dataclass(frozen=True, eq=False)
+class Propose(Need[Backbone | None]):
+    anchor: Anchor
+
+
+@dataclass(frozen=True, eq=False)
+class Record(Need[None]):
+    note: Note
+
+
+class Pause(Need[None]):
+    """Nothing: a break in a long computation, in which leases can be renewed."""
+
+
+@dataclass(frozen=True, eq=False)
+class All(Need[list[Answer | None]]):
+    """Every child, in any order that `after` allows. A child that was dropped gives `None`."""
+
+    children: Sequence[Callable[[], Awaitable[Answer]]]
+    after: Mapping[int, Sequence[int]] = field(default_factory=dict)
+    """For a child, those that must have ended before it starts."""
+    until: Callable[[Answer], bool] | None = None
+    """An answer for which this is true makes the rest unnecessary."""

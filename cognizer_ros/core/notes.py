@@ -1,0 +1,43 @@
+"""What the rules report about the tree as it grows."""
+
+from dataclasses import dataclass
+
+from cognizer_ros.core.obligation import Obligation
+from cognizer_ros.core.outcome import Outcome
+
+
+@dataclass(frozen=True)
+class Opened:
+    claims: tuple[Obligation, ...]
+
+
+@dataclass(frozen=True)
+class Checked:
+    claim: Obligation
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
+class CheckedWhole:
+    goal: str
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
+class Discarded:
+    claims: tuple[Obligation, ...]
+    objection: Outcome
+
+
+@dataclass(frozen=True)
+class Repaired:
+    claim: Obligation
+
+
+@dataclass(frozen=True)
+class RemedyWithheld:
+    claim: Obligation
+    reason: str
+
+
+Note = Opened | Checked | CheckedWhole | Discarded | Repaired | RemedyWithheld

@@ -1,0 +1,77 @@
+"""A unit at its place in the tree, with all that it inherits."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from cognizer_ros.core.settings import Settings, overlay, without
+from cognizer_ros.core.standing import Standing
+from cognizer_ros.core.task import Task
+from cognizer_ros.core.unit import Unit
+
+WRITTEN = "written"
+Key = tuple[tuple[int, str, str], ...]
+"""Position, backbone and name at each level. Keys sort in the order written."""
+
+
+@dataclass(frozen=True, eq=False)
+class Obligation:
+    unit: Unit
+    key: Key
+    parent: "Obligation | None"
+    given: Settings
+    points: tuple[Settings, ...]
+    """The swept settings that it speaks of, its ancestors' included. No remedy overrides these."""
+    standing: Standing
+    gated: bool
+    """It is a gate or lies under one."""
+    argued: bool
+    """It is checked in place of a measurement that cannot be afforded."""
+
+    @property
+    def depth(self) -> int:
+        return len(self.key) - 1
+
+    @property
+    def backbone(self) -> str:
+        return self.key[-1][1]
+
+    def ancestors(self) -> Iterator["Obligation"]:
+        if self.parent:
+            yield self.parent
+            yield from self.parent.ancestors()
+
+    def narrowed(self, points: tuple[Settings, ...]) -> "Obligation":
+        return replace(self, points=points)
+
+    def child(self, unit: Unit, position: int, backbone: str, *, argued: bool) -> "Obligation":
+        inherited = ((),) if unit.gate else self.points
+        points = (
+            overlay(without(outer, unit.given), inner) for outer in inherited for inner in unit.grid
+        )
+        return Obligation(
+            unit=unit,
+            key=(*self.key, (position, backbone, unit.name)),
+            parent=self,
+            given=unit.given if unit.gate else overlay(self.given, unit.given),
+            points=tuple(dict.fromkeys(points)),
+            standing=self.standing if unit.standing is None else unit.standing,
+            gated=self.gated or unit.gate,
+            argued=argued,
+        )
+
+
+def objective(task: Task) -> tuple[Obligation, ...]:
+    """The written claims, then the task's own check."""
+    return tuple(
+        Obligation(
+            unit=unit,
+            key=((position, WRITTEN, unit.name),),
+            parent=None,
+            given=unit.given if unit.gate else overlay(task.given, unit.given),
+            points=unit.grid,
+            standing=task.standing if unit.standing is None else unit.standing,
+            gated=unit.gate,
+            argued=False,
+        )
+        for position, unit in enumerate(task.claims + ((task.whole,) if task.whole else ()))
+    )

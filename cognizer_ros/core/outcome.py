@@ -1,0 +1,76 @@
+"""How a check ends."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from cognizer_ros.core.evidence import Reading, Subject
+from cognizer_ros.core.report import Status, Verdict
+from cognizer_ros.core.settings import Settings, State
+
+
+@dataclass(frozen=True)
+class Unavailable:
+    """Why a need was not met."""
+
+    reason: str
+    unaffordable: bool = False
+    final: bool = False
+    """Nothing more can be had for this check, by any route."""
+    attempted: bool = False
+    """A `do` may or may not have happened."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One point of a unit, and where its evidence is to be found. It holds no verdict."""
+
+    point: Settings
+    state: State
+    subjects: Mapping[str, Subject]
+    """By the name that the check uses."""
+    gaps: Mapping[tuple[str, str], Unavailable] = field(default_factory=dict)
+    """By that name and a channel."""
+    blocked: Unavailable | None = None
+
+
+@dataclass(frozen=True)
+class Argument:
+    """What was checked in place of a measurement."""
+
+    backbone: str
+    entails: bool
+    points: tuple[Settings, ...]
+    premises: tuple["Outcome", ...]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Only `admit` makes one that is passed or failed."""
+
+    status: Status
+    reason: str
+    evidence: tuple[Reading, ...] = ()
+    trials: tuple[Trial, ...] = ()
+    telling: Trial | None = None
+    """The counterexample of a failure, or the first point left open."""
+    unaffordable: tuple[Settings, ...] = ()
+    """The points that are open for lack of budget."""
+    argument: Argument | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.status is Status.PASSED
+
+    @property
+    def failed(self) -> bool:
+        return self.status is Status.FAILED
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.passed:
+            return Verdict.VERIFIED
+        return Verdict.REFUTED if self.failed else Verdict.INCONCLUSIVE
+
+
+def not_run(reason: str) -> Outcome:
+    return Outcome(Status.NOT_RUN, reason)

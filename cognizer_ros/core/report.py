@@ -1,0 +1,154 @@
+"""The result of a run, as plain values. The messages in `msg/` have the same names and fields."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+
+from cognizer_ros.core.settings import Settings, Value
+from cognizer_ros.core.standing import Standing
+
+
+class Status(str, Enum):
+    PASSED = "passed"
+    FAILED = "failed"
+    INCONCLUSIVE = "inconclusive"
+    NOT_RUN = "not_run"
+
+
+class Verdict(str, Enum):
+    VERIFIED = "verified"
+    REFUTED = "refuted"
+    INCONCLUSIVE = "inconclusive"
+
+
+class Route(str, Enum):
+    LOOK = "look"
+    ACT = "act"
+    DESCEND = "descend"
+
+
+@dataclass(frozen=True)
+class Limit:
+    quantity: str
+    low: float | None
+    high: float | None
+    unit: str
+
+
+@dataclass(frozen=True)
+class ClaimReport:
+    id: int
+    parent: int
+    name: str
+    check: str
+    status: Status
+    reason: str
+    backbone: str
+    discarded: bool
+    argued: bool
+    cost_s: float | None
+    limits: tuple[Limit, ...]
+    commanded: Settings
+    evidence: tuple[int, ...]
+    assumes: tuple[str, ...]
+    analogies: tuple[str, ...]
+    confidence: float | None
+
+
+@dataclass(frozen=True)
+class Cause:
+    claim: str
+    parent: str
+    confirmed: bool
+    reason: str
+    remedy: Settings
+    remedy_withheld: str
+
+
+@dataclass(frozen=True)
+class RepairReport:
+    claim: str
+    settings: Settings
+    at_s: float
+
+
+@dataclass(frozen=True)
+class Evidence:
+    id: int
+    quantity: str
+    value: Value
+    unit: str
+    low: float | None
+    high: float | None
+    channel: str
+    standing: Standing
+    commanded: Settings
+    epoch: int
+    at_s: float
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    claim: str
+    whole: bool
+    status: Status
+    reason: str
+    evidence: tuple[int, ...]
+    at_s: float
+
+
+@dataclass(frozen=True)
+class Option:
+    route: Route
+    channel: str
+    price_s: float | None
+    available: bool
+
+
+@dataclass(frozen=True)
+class Decision:
+    claims: tuple[str, ...]
+    subject: str
+    route: Route
+    channel: str
+    options: tuple[Option, ...]
+    remaining_s: float
+
+
+@dataclass(frozen=True)
+class Report:
+    run: str
+    goal: str
+    verdict: Verdict
+    reason: str
+    standing: Standing | None
+    required_standing: Standing
+    repaired: bool
+    safe: bool
+    unsafe: tuple[str, ...]
+    budget_s: float
+    spent_s: float
+    safing_s: float
+    settings: Settings
+    claims: tuple[ClaimReport, ...]
+    causes: tuple[Cause, ...]
+    repairs: tuple[RepairReport, ...]
+    evidence: tuple[Evidence, ...]
+    checks: tuple[CheckReport, ...]
+    decisions: tuple[Decision, ...]
+
+
+@dataclass(frozen=True)
+class Progress:
+    spent_s: float
+    budget_s: float
+    claims: tuple[ClaimReport, ...]
+    """Those that changed since the last one."""
+
+
+@dataclass(frozen=True)
+class Watcher:
+    """Whoever is waiting for a run."""
+
+    on_progress: Callable[[Progress], None] | None = None
+    cancelled: Callable[[], bool] = lambda: False

@@ -1,0 +1,111 @@
+"""All the devices that a run may use, as one vocabulary."""
+
+from collections.abc import Iterable, Mapping
+
+from cognizer_ros.core.checks.binding import Term, bind
+from cognizer_ros.core.checks.check import Check, Operand, operand
+from cognizer_ros.core.devices import Channel, Control, Description
+from cognizer_ros.core.errors import InputError, suggest
+from cognizer_ros.core.settings import Setting, Settings
+from cognizer_ros.core.si import parse_unit
+
+
+class Rig:
+    def __init__(self, devices: Iterable[Description] = ()) -> None:
+        self.devices: dict[str, Description] = {}
+        self.channels: dict[str, tuple[Channel, ...]] = {}
+        """By quantity."""
+        self.controls: dict[str, Control] = {}
+        self.interlocks: dict[str, Check] = {}
+        self.routing: set[str] = set()
+        """Controls that some channel is read through."""
+        self._terms: dict[str, Term] = {}
+        for device in devices:
+            self.devices[device.name] = device
+            for channel in device.channels:
+                self.add_channel(channel)
+            for control in device.controls:
+                self.add_control(control)
+        for interlock in {i: None for device in self.devices.values() for i in device.interlocks}:
+            self.add_interlock(interlock.name, interlock.check)
+
+    def add_channel(self, channel: Channel) -> None:
+        name = channel.quantity
+        if name in self.controls:
+            raise InputError(_both(name))
+        others = self.channels.get(name, ())
+        if others and _kind(others[0]) != _kind(channel):
+            raise InputError(
+                f"{channel.name} and {others[0].name} do not read the same kind of value. "
+                "Give them matching units or choices, or different names."
+            )
+        self.channels[name] = (*others, channel)
+        self.routing.update(setting.control for setting in channel.via)
+        self._terms.setdefault(name, Term(channel.unit, channel.choices, is_control=False))
+
+    def add_control(self, control: Control) -> None:
+        if control.name in self.channels:
+            raise InputError(_both(control.name))
+        if twin := self.controls.get(control.name):
+            raise InputError(
+                f"{twin.device} and {control.device} both set '{control.name}'. Rename one."
+            )
+        self.controls[control.name] = control
+        self._terms[control.name] = Term(control.unit, control.choices, is_control=True)
+
+    def add_interlock(self, name: str, text: str) -> None:
+        check = self.check(text)
+        if check.quantities or check.earlier:
+            raise InputError("an interlock speaks of controls only. Use a gate for a measurement.")
+        safe = {setting.control: setting for setting in self.safe(check.controls)}
+        if check.truth(operands(safe.values())) is False:
+            raise InputError("the safe settings break this interlock. Write what must always hold.")
+        self.interlocks[name] = check
+
+    def check(self, text: str) -> Check:
+        return bind(text, self._terms)
+
+    def control(self, name: str) -> Control:
+        if name in self.channels:
+            raise InputError(f"'{name}' can be read but not set. {suggest(name, self.controls)}")
+        if name not in self.controls:
+            raise InputError(f"unknown control '{name}'. {suggest(name, self.controls)}")
+        return self.controls[name]
+
+    def quantity(self, name: str) -> str:
+        if name not in self.channels:
+            raise InputError(f"unknown quantity '{name}'. {suggest(name, self.channels)}")
+        return name
+
+    def safe(self, controls: Iterable[str]) -> Settings:
+        settings = (self.controls[name].safe_setting for name in controls)
+        return tuple(setting for setting in settings if setting)
+
+    def is_safe(self, setting: Setting) -> bool:
+        return setting.value == self.controls[setting.control].safe
+
+    def forbids(self, commanded: Mapping[str, Setting], steps: Iterable[Setting]) -> str | None:
+        """The first interlock that cannot be shown to hold as `steps` are taken in turn."""
+        if not self.interlocks:
+            return None
+        known = operands(commanded.values())
+        for step in steps:
+            known |= operands([step])
+            for name, check in self.interlocks.items():
+                truth = check.truth(known) if step.control in check.controls else True
+                # Going to safe is how a control that was unknown becomes known.
+                if truth is False or (truth is None and not self.is_safe(step)):
+                    return name
+        return None
+
+
+def operands(settings: Iterable[Setting]) -> dict[str, Operand]:
+    return {setting.control: operand(setting.value, setting.unit) for setting in settings}
+
+
+def _kind(channel: Channel) -> object:
+    return frozenset(channel.choices) or parse_unit(channel.unit).dimension
+
+
+def _both(name: str) -> str:
+    return f"'{name}' is both a quantity and a control. A command is not a reading: rename one."

@@ -1,0 +1,69 @@
+"""What controls are commanded to be."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from cognizer_ros.core.si import show_amount
+
+Value = Decimal | str
+"""A number in the unit of its channel or control, or one of its choices."""
+
+
+def show_value(value: Value, unit: str) -> str:
+    return value if isinstance(value, str) else show_amount(value, unit)
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    control: str
+    value: Value
+    unit: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.control} = {show_value(self.value, self.unit)}"
+
+
+Settings = tuple[Setting, ...]
+"""In the order written, which is the order in which they are set."""
+
+
+def show_settings(settings: Iterable[Setting]) -> str:
+    return ", ".join(map(str, settings))
+
+
+def overlay(base: Settings, top: Settings) -> Settings:
+    """`top` over `base`, keeping both written orders, and that of `top` where they conflict."""
+    if not base or not top:
+        return base or top
+    order = [setting.control for setting in base]
+    successor = len(order)
+    for setting in reversed(top):
+        if setting.control in order[:successor]:
+            successor = order.index(setting.control)
+            continue
+        if setting.control in order:
+            order.remove(setting.control)
+        order.insert(successor, setting.control)
+    latest = {setting.control: setting for setting in base + top}
+    return tuple(latest[control] for control in order)
+
+
+def without(settings: Settings, others: Settings) -> Settings:
+    controls = {other.control for other in others}
+    return tuple(setting for setting in settings if setting.control not in controls)
+
+
+@dataclass(frozen=True)
+class State:
+    """A setting for every control that the task names. Order does not tell two states apart."""
+
+    settings: Settings = field(compare=False)
+    _identity: frozenset[Setting] = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_identity", frozenset(self.settings))
+
+    @property
+    def values(self) -> Mapping[str, Value]:
+        return {setting.control: setting.value for setting in self.settings}

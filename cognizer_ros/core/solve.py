@@ -1,0 +1,147 @@
+"""The recursion: what must be known to answer a task."""
+
+from dataclasses import replace
+from functools import partial
+
+from cognizer_ros.core.admission import admit, assemble
+from cognizer_ros.core.anchor import Anchor
+from cognizer_ros.core.chain import Chain
+from cognizer_ros.core.examination import check
+from cognizer_ros.core.inquiry import Inquiry
+from cognizer_ros.core.needs import Pause, Propose, Record
+from cognizer_ros.core.notes import CheckedWhole, Discarded, Opened
+from cognizer_ros.core.obligation import Obligation
+from cognizer_ros.core.outcome import Argument, Outcome, not_run
+from cognizer_ros.core.repair import repair
+from cognizer_ros.core.supplement import supplement
+from cognizer_ros.core.unit import Backbone
+
+
+async def pursue(inquiry: Inquiry) -> None:
+    """Solve the task. A remedy outdates what had passed, so it starts over, gates first."""
+    task = inquiry.task
+    await Record(Opened(inquiry.objective))
+    revision = None
+    while revision != inquiry.world.revision:
+        revision = inquiry.world.revision
+        await solve(Anchor(task.goal, open=task.claims, unobserved=task.needs), inquiry)
+
+
+async def solve(anchor: Anchor, inquiry: Inquiry) -> None:
+    """Work on one node. What it finds is in the notes, so any ending leaves a partial answer."""
+    revision = inquiry.world.revision
+
+    def repaired() -> bool:
+        return inquiry.world.revision != revision
+
+    for _ in range(inquiry.policy.backbones):
+        anchor = await supplement(anchor, inquiry)
+        if (backbone := await Propose(anchor)) is None:
+            return
+        chain = await _expand(anchor, backbone, inquiry)
+        await chain.run(partial(_discharge, chain, inquiry))
+        if not repaired():
+            await repair(chain, inquiry)
+        if repaired():
+            if anchor.question is None:
+                return
+            await chain.run(partial(_settle, chain, inquiry))
+
+        found_fault = bool(chain.failed())
+        objection = await _check_whole(anchor, chain, inquiry)
+        if objection is None or found_fault or repaired():
+            return
+        await Record(Discarded(chain.claims, objection[1]))
+        tried = (*anchor.tried, backbone.name)
+        anchor = replace(anchor if anchor.question else _child(*objection), tried=tried)
+
+
+async def _discharge(chain: Chain, inquiry: Inquiry, claim: Obligation) -> Outcome:
+    """Settle a unit. A failure becomes a smaller problem; an absence of evidence does not."""
+    revision = inquiry.world.revision
+    outcome = await _settle(chain, inquiry, claim)
+    if outcome.failed and claim.depth < inquiry.policy.depth:
+        await solve(_child(claim, outcome), inquiry)
+        if inquiry.world.revision != revision:
+            # The child answered a narrower question, so the unit is checked in its own wording.
+            outcome = await _settle(chain, inquiry, claim)
+    return outcome
+
+
+async def _settle(chain: Chain, inquiry: Inquiry, claim: Obligation) -> Outcome:
+    """Measure a unit if that can be afforded, and argue for it only if not."""
+    outcome = await check(claim, inquiry)
+    if outcome.unaffordable and not claim.unit.do and claim.depth < inquiry.policy.depth:
+        outcome = await _argue(claim, outcome, inquiry)
+    return await chain.note(claim, outcome)
+
+
+async def _argue(claim: Obligation, outcome: Outcome, inquiry: Inquiry) -> Outcome:
+    points = outcome.unaffordable
+    anchor = Anchor(claim.unit.name, claim.unit.assumes, question=claim.narrowed(points))
+    for _ in range(inquiry.policy.backbones):
+        anchor = await supplement(anchor, inquiry)
+        if (backbone := await Propose(anchor)) is None:
+            break
+        chain = await _expand(anchor, backbone, inquiry)
+        await chain.run(partial(_settle, chain, inquiry))
+        argument = Argument(backbone.name, backbone.entails, points, (*chain.outcomes.values(),))
+        if (outcome := admit(claim, outcome.trials, inquiry, argument)).passed:
+            break
+        anchor = replace(anchor, tried=(*anchor.tried, backbone.name))
+    return outcome
+
+
+async def _check_whole(
+    anchor: Anchor, chain: Chain, inquiry: Inquiry
+) -> tuple[Obligation, Outcome] | None:
+    """Check the node's own objective, and return the objection if it fails."""
+    if anchor.question:
+        outcome = await check(anchor.question, inquiry)
+        await Record(CheckedWhole(anchor.goal, outcome))
+        return (anchor.question, outcome) if outcome.failed else None
+
+    for claim in inquiry.objective[len(chain.claims) :]:
+        if chain.blocked:
+            await chain.note(claim, not_run(chain.blocked))
+        else:
+            await _settle(chain, inquiry, claim)
+    # A reading that one claim asked for may dispute what another had settled for.
+    for claim, earlier in list(chain.outcomes.items()):
+        if earlier.trials:
+            outcome = admit(claim, earlier.trials, inquiry, earlier.argument)
+            changed = (outcome.status, outcome.evidence) != (earlier.status, earlier.evidence)
+            await (chain.note(claim, outcome) if changed else Pause())
+    await Record(
+        CheckedWhole(anchor.goal, assemble([chain.outcomes[c] for c in inquiry.objective]))
+    )
+    last = inquiry.objective[-1]
+    is_objection = last.unit is inquiry.task.whole and chain.outcomes[last].failed
+    return (last, chain.outcomes[last]) if is_objection else None
+
+
+async def _expand(anchor: Anchor, backbone: Backbone, inquiry: Inquiry) -> Chain:
+    if (question := anchor.question) is None:
+        return Chain(inquiry.objective[: len(inquiry.task.claims)], inquiry)
+    argued = anchor.objection is None
+    claims = tuple(
+        question.child(unit, position, backbone.name, argued=argued)
+        for position, unit in enumerate(backbone.units)
+    )
+    await Record(Opened(claims))
+    return Chain(claims, inquiry)
+
+
+def _child(claim: Obligation, objection: Outcome) -> Anchor:
+    """Strictly smaller: the counterexample is its question, and the unit's K its open set."""
+    counterexample = objection.telling
+    assert counterexample
+    seen = (r for r in objection.evidence if r.subject in counterexample.subjects.values())
+    coarsest_first = sorted(seen, key=lambda reading: -reading.channel.coarseness())
+    return Anchor(
+        goal=claim.unit.name,
+        open=claim.unit.assumes,
+        established={reading.subject.quantity: reading for reading in coarsest_first},
+        question=claim.narrowed((counterexample.point,)),
+        objection=objection,
+    )

@@ -1,0 +1,55 @@
+"""What is asked, and the limits within which it is to be answered."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from cognizer_ros.core.settings import Settings, overlay
+from cognizer_ros.core.standing import DEFAULT_STANDING, Standing
+from cognizer_ros.core.unit import Unit
+
+DEFAULT_BUDGET_S = 60.0
+MAX_DEPTH = 8
+
+
+@dataclass(frozen=True)
+class Task:
+    goal: str
+    """A label. The objective is `claims` together with `whole`."""
+    claims: tuple[Unit, ...] = ()
+    whole: Unit | None = None
+    given: Settings = ()
+    needs: tuple[str, ...] = ()
+    budget_s: float = DEFAULT_BUDGET_S
+    standing: Standing = DEFAULT_STANDING
+
+    def units(self) -> Iterator[Unit]:
+        """Every unit that is written, assumptions included."""
+        ahead = [*([self.whole] if self.whole else []), *reversed(self.claims)]
+        while ahead:
+            yield (unit := ahead.pop())
+            ahead.extend(reversed(unit.assumes))
+
+    @cached_property
+    def named(self) -> tuple[str, ...]:
+        """The controls that a run may touch, in the order written."""
+        order = self.given
+        in_checks: dict[str, None] = {}
+        for unit in self.units():
+            for group in unit.written:
+                if {s.control for s in group} - {s.control for s in order}:
+                    order = overlay(order, group)
+            in_checks |= {name: None for check in unit.checks for name in check.controls}
+        return tuple({setting.control: None for setting in order} | in_checks)
+
+
+@dataclass(frozen=True)
+class Policy:
+    """How a run explores."""
+
+    repair: bool = False
+    settle_all: bool = False
+    backbones: int = 4
+    """How many are tried at one node."""
+    depth: int = MAX_DEPTH
+    seconds_per_token: float = 0.001

@@ -1,0 +1,80 @@
+"""Units and backbones: what is proposed. Nothing in this file is evidence."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+from cognizer_ros.core.checks.check import Check
+from cognizer_ros.core.settings import Settings
+from cognizer_ros.core.standing import Standing
+
+
+@dataclass(frozen=True)
+class Action:
+    """A `do`: its settings are applied, kept for a while, and taken back."""
+
+    settings: Settings
+    duration_s: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Unit:
+    """One claim that can be checked on its own. Its support, V, is in its outcome."""
+
+    name: str
+    check: Check
+    valid_if: Check | None = None
+    given: Settings = ()
+    sweep: tuple[Settings, ...] = ()
+    """One axis per control, each holding that control's settings."""
+    do: Action | None = None
+    repeatable: bool = False
+    assumes: tuple["Unit", ...] = ()
+    """K."""
+    analogies: tuple[str, ...] = ()
+    """Q."""
+    remedy: Settings = ()
+    gate: bool = False
+    after: tuple[str, ...] = ()
+    standing: Standing | None = None
+    confidence: float | None = None
+    """The proposer's own. It is stored, and nothing may consult it."""
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        return (self.check, self.valid_if) if self.valid_if else (self.check,)
+
+    @property
+    def grid(self) -> tuple[Settings, ...]:
+        return tuple(product(*self.sweep))
+
+    @cached_property
+    def quantities(self) -> tuple[str, ...]:
+        return tuple({name: None for check in self.checks for name in check.quantities})
+
+    @cached_property
+    def earlier(self) -> tuple[str, ...]:
+        return tuple({name: None for check in self.checks for name in check.earlier})
+
+    @property
+    def written(self) -> tuple[Settings, ...]:
+        """Each group of settings in it, one value per control."""
+        swept = tuple(axis[0] for axis in self.sweep)
+        return self.given, swept, self.do.settings if self.do else (), self.remedy
+
+    @property
+    def controls(self) -> set[str]:
+        in_checks = {name for check in self.checks for name in check.controls}
+        return in_checks | {setting.control for group in self.written for setting in group}
+
+
+@dataclass(frozen=True)
+class Backbone:
+    """One way to expand an anchor into units."""
+
+    name: str
+    units: tuple[Unit, ...]
+    entails: bool = False
+    """Its units together imply the anchor's claim. For a reviewed pattern to say, not a model."""
+    tokens: int = 0
+    """What it cost to think of, charged to the budget."""

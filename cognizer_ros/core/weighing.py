@@ -1,0 +1,99 @@
+"""What the record says about one trial, and which reading would say more."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+
+from cognizer_ros.core.checks.check import Check, Operand
+from cognizer_ros.core.devices import Channel
+from cognizer_ros.core.evidence import Reading
+from cognizer_ros.core.inquiry import Inquiry
+from cognizer_ros.core.interval import Interval
+from cognizer_ros.core.needs import Read
+from cognizer_ros.core.obligation import Obligation
+from cognizer_ros.core.outcome import Trial
+from cognizer_ros.core.rig import operands
+
+
+class Weighing:
+    """Takes every reading of the trial's subjects from the world, so none can be left out."""
+
+    def __init__(self, claim: Obligation, trial: Trial, inquiry: Inquiry) -> None:
+        self._claim, self._trial, self._inquiry = claim, trial, inquiry
+        self.required = claim.standing
+        self.readings = {name: inquiry.world.readings(s) for name, s in trial.subjects.items()}
+        self.counted = {
+            name: [reading for reading in readings if reading.counts(claim.standing)]
+            for name, readings in self.readings.items()
+        }
+        unit = claim.unit
+        names_controls = any(check.controls for check in unit.checks)
+        self.operands = operands(trial.state.settings) if names_controls else {}
+        self.disputed: list[str] = []
+        for name, readings in self.counted.items():
+            if (agreed := agreement(readings)) is not None:
+                self.operands[name] = agreed
+            elif readings:
+                self.disputed.append(name)
+        self.fair = unit.valid_if.truth(self.operands) if unit.valid_if else True
+        self.truth = unit.check.truth(self.operands)
+
+    def decisive(self, check: Check) -> list[str]:
+        return [name for name in check.decisive(self.operands) if name in self._trial.subjects]
+
+    def unasked(self, name: str) -> list[Channel]:
+        """Channels that could still answer: those that count or, if none does, all."""
+        subject = self._trial.subjects[name]
+        channels = self._inquiry.rig.channels.get(subject.quantity, ())
+        counting = [channel for channel in channels if channel.counts(self.required)]
+        answered = self._inquiry.world.answers(subject)
+        return [channel for channel in counting or channels if channel.name not in answered]
+
+    def finer(self, name: str, channels: Iterable[Channel]) -> list[Channel]:
+        """Those of `channels` that are more accurate than any that was read, the finest first."""
+        known = self.operands.get(name)
+        near = abs(known).high if isinstance(known, Interval) else Decimal(1)
+        best = min((r.channel.coarseness(near) for r in self.counted[name]), default=None)
+        finer = (c for c in channels if best is None or c.coarseness(near) < best)
+        return sorted(finer, key=lambda channel: channel.coarseness(near))
+
+    def wanted(self, *, again: bool = False) -> dict[str, Read]:
+        """The next reads, by name. With `again`, those that were unavailable count too."""
+        claim, trial = self._claim, self._trial
+
+        def available(name: str) -> list[Channel]:
+            subject = trial.subjects[name]
+            if subject != self._inquiry.world.subject(subject.quantity, subject.state):
+                return []  # that epoch is over
+            return [c for c in self.unasked(name) if again or (name, c.name) not in trial.gaps]
+
+        def reads(choices: dict[str, list[Channel]], confirming: bool = False) -> dict[str, Read]:
+            return {
+                name: Read(claim, trial.state, tuple(channels), confirming, confirming)
+                for name, channels in choices.items()
+                if channels
+            }
+
+        unread = {name: available(name) for name, found in self.readings.items() if not found}
+        if first := reads(unread):
+            return first
+        if self.disputed or self.fair is False or (self.fair and self.truth):
+            return {}
+        check = claim.unit.check if self.fair else claim.unit.valid_if
+        assert check
+        spare = {name: available(name) for name in self.decisive(check) if self.counted[name]}
+        finer = {name: self.finer(name, channels) for name, channels in spare.items()}
+        if self.fair and self.truth is False:
+            return reads(finer, confirming=True)
+        # Even a coarser interval can cut off the part of a finer one that straddles.
+        return reads(finer) or reads(spare)
+
+
+def agreement(readings: list[Reading]) -> Operand | None:
+    """What all of them allow, or `None` if that is nothing."""
+    agreed: Operand | None = readings[0].operand if readings else None
+    for reading in readings[1:]:
+        if isinstance(agreed, Interval) and isinstance(reading.operand, Interval):
+            agreed = agreed.overlap(reading.operand)
+        elif agreed != reading.operand:
+            return None
+    return agreed

@@ -1,0 +1,53 @@
+"""What one run has found and done. The run writes it; the rules only read it."""
+
+from collections.abc import Iterable, Mapping
+
+from cognizer_ros.core.evidence import Reading, Refusal, Subject
+from cognizer_ros.core.rig import Rig
+from cognizer_ros.core.settings import Settings, State, overlay
+
+
+class World:
+    def __init__(self, rig: Rig) -> None:
+        self._rig = rig
+        self._answers: dict[Subject, dict[str, Reading | Refusal]] = {}
+        self._latest_epoch = 0
+        self._epoch_of_all = 0
+        self._epoch_of: dict[str, int] = {}
+        self.remedies: list[Settings] = []
+        self.overrides: Settings = ()
+
+    @property
+    def revision(self) -> int:
+        """Changes with each remedy."""
+        return len(self.remedies)
+
+    def subject(self, quantity: str, state: State) -> Subject:
+        """What a reading taken now would be of."""
+        return Subject(quantity, state, max(self._epoch_of_all, self._epoch_of.get(quantity, 0)))
+
+    def answers(self, subject: Subject) -> Mapping[str, Reading | Refusal]:
+        """By channel name."""
+        return self._answers.get(subject, {})
+
+    def readings(self, subject: Subject) -> list[Reading]:
+        return [answer for answer in self.answers(subject).values() if isinstance(answer, Reading)]
+
+    def add(self, answer: Reading | Refusal) -> None:
+        answers = self._answers.setdefault(answer.subject, {})
+        if answers.setdefault(answer.channel.name, answer) is not answer:
+            raise ValueError(f"{answer.channel.name} was read twice in one state and epoch")
+
+    def advance(self, controls: Iterable[str]) -> None:
+        """Outdate whatever acting on `controls` may have changed."""
+        self._latest_epoch += 1
+        for control in controls:
+            if affected := self._rig.controls[control].affects:
+                self._epoch_of.update(dict.fromkeys(affected, self._latest_epoch))
+            else:
+                self._epoch_of_all = self._latest_epoch
+
+    def apply(self, remedy: Settings) -> None:
+        self.remedies.append(remedy)
+        self.overrides = overlay(self.overrides, remedy)
+        self.advance(setting.control for setting in remedy)

@@ -1,0 +1,7 @@
+# A failed assumption: suspected, or confirmed by its remedy.
+string claim
+string parent
+bool confirmed
+string reason
+Setting[] remedy
+string remedy_withheld  # why the remedy was not tried

@@ -1,0 +1,12 @@
+# One way to read one quantity.
+string device
+string quantity
+string unit
+string[] choices           # empty for a number
+float64 accuracy_relative  # fraction of the reading
+float64 accuracy_absolute  # in `unit`
+Setting[] via              # must be in force during the read
+string standing
+bool setpoint              # reads a setting back, so it shows nothing about its effect
+float64 price_s
+bool priced                # price_s was declared or measured, not guessed from the link

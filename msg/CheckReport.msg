@@ -1,0 +1,7 @@
+# One check, in the order made. Counterexamples stay here after a repair.
+string claim
+bool whole  # the assembled answer of a node, not a single claim
+string status
+string reason
+uint32[] evidence
+float64 at_s

@@ -1,0 +1,12 @@
+# One thing that can be set.
+string device
+string name
+string unit
+string[] choices    # empty for a number
+float64 low
+float64 high
+float64 resolution  # 0: any value in range
+Value safe          # no value: the control stays as it is
+float64 settle_s
+string[] affects    # quantities that a `do` or remedy on it outdates; empty: all
+float64 price_s     # settling included

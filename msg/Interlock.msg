@@ -1,0 +1,3 @@
+# A check over controls that must hold after every command.
+string name
+string check

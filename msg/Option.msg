@@ -1,0 +1,5 @@
+# One priced way to get at an open item.
+string route     # look, act or descend
+string channel
+float64 price_s  # NaN when not known beforehand
+bool available

@@ -1,0 +1,20 @@
+# The result of a run; the same fields as `cognizer run --json`.
+string run
+string goal
+string verdict     # verified, refuted or inconclusive
+string reason
+string standing    # the weakest evidence behind the verdict; empty without any
+string required_standing
+bool repaired
+bool safe
+string[] unsafe    # controls whose safe state was not confirmed, each with the reason
+float64 budget_s
+float64 spent_s
+float64 safing_s
+Setting[] settings # the task's settings, remedies applied
+ClaimReport[] claims
+Cause[] causes
+RepairReport[] repairs
+Evidence[] evidence
+CheckReport[] checks
+Decision[] decisions

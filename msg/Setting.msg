@@ -1,0 +1,4 @@
+# What a control is commanded to be. It is not evidence that it became so.
+string control
+Value value
+string unit
