@@ -1,0 +1,95 @@
+"""What a driver is: it moves bytes and values. Ranges, leases and safety are not its job."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from cognizer_ros.core.errors import DeviceError
+from cognizer_ros.core.settings import Setting, Value
+from cognizer_ros.core.standing import Standing
+
+POLL_S = 0.02
+"""The longest that anything blocks without asking whether it should stop."""
+
+
+class Clock(Protocol):
+    def now(self) -> float: ...
+
+    def sleep(self, seconds: float) -> None: ...
+
+
+class SteadyClock:
+    def now(self) -> float:
+        return time.monotonic()
+
+    def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+
+class RefusedError(DeviceError):
+    """No value, or no acknowledgement. The bytes that did arrive are kept."""
+
+    def __init__(self, reason: str, raw: bytes = b"") -> None:
+        super().__init__(reason)
+        self.raw = raw
+
+
+class UnreachableError(RefusedError):
+    """The instrument is missing, silent, or not the one expected."""
+
+
+class ExpiredError(RefusedError):
+    """The caller's time ran out before the instrument's did."""
+
+
+@dataclass(frozen=True)
+class Deadline:
+    """How long a caller will wait. A driver calls `check` at least every `POLL_S`."""
+
+    clock: Clock
+    at: float = float("inf")
+    interrupted: Callable[[], bool] = lambda: False
+
+    def within(self, seconds: float) -> "Deadline":
+        return replace(self, at=min(self.at, self.clock.now() + seconds))
+
+    def check(self, raw: bytes = b"") -> None:
+        if self.interrupted():
+            raise RefusedError("interrupted: the lease ended, or the rig is being made safe", raw)
+        if self.clock.now() >= self.at:
+            raise ExpiredError("the time allowed ran out", raw)
+
+    def sleep(self, seconds: float) -> None:
+        end = self.clock.now() + seconds
+        while (left := end - self.clock.now()) > 1e-9:
+            self.check()
+            self.clock.sleep(max(0.0, min(left, POLL_S, self.at - self.clock.now())))
+
+
+@dataclass(frozen=True)
+class Identity:
+    text: str
+    standing: Standing = Standing.MEASURED
+    """The most that the instrument's own account of itself allows."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    value: Value
+    raw: bytes
+
+
+class Driver(Protocol):
+    """Called by one thread at a time. Every method but `close` may raise `RefusedError`."""
+
+    def open(self, deadline: Deadline) -> Identity:
+        """Connect if need be, and make sure that this is the right instrument."""
+
+    def read(self, quantity: str, deadline: Deadline) -> Sample:
+        """A value acquired after this call began, in the unit of its channel."""
+
+    def write(self, setting: Setting, deadline: Deadline) -> bytes:
+        """Return, with what it said, once the instrument is known to have taken the command."""
+
+    def close(self) -> None: ...

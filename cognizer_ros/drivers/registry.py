@@ -1,0 +1,23 @@
+"""Finds the schema of a driver by the name that a rig gives it."""
+
+from importlib.metadata import entry_points
+
+from cognizer_ros.core.errors import InputError, suggest
+from cognizer_ros.drivers.serial_schema import SerialSection
+from cognizer_ros.files.device_schema import DeviceSection
+
+ENTRY_POINT_GROUP = "cognizer_ros.drivers"
+# Not entry points themselves, because a colcon build installs none.
+_BUILT_IN: dict[str, type[DeviceSection]] = {"serial": SerialSection}
+
+
+def device_schema(driver: object) -> type[DeviceSection]:
+    if not isinstance(driver, str):
+        raise InputError(f"has no 'driver'. {suggest('', _BUILT_IN)}")
+    if driver in _BUILT_IN:
+        return _BUILT_IN[driver]
+    plugins = {plugin.name: plugin for plugin in entry_points(group=ENTRY_POINT_GROUP)}
+    if driver not in plugins:
+        raise InputError(f"unknown driver '{driver}'. {suggest(driver, [*_BUILT_IN, *plugins])}")
+    schema: type[DeviceSection] = plugins[driver].load()
+    return schema

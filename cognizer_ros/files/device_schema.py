@@ -1,0 +1,100 @@
+"""The keys that every driver's devices have in a rig file. A driver adds its own."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from cognizer_ros.core.checks.syntax import KEYWORDS
+from cognizer_ros.core.devices import Description
+from cognizer_ros.core.errors import InputError
+from cognizer_ros.core.si import parse_amount, parse_unit
+from cognizer_ros.core.standing import Standing
+from cognizer_ros.drivers.base import Driver
+from cognizer_ros.files.schema import (
+    Label,
+    Names,
+    PositiveSeconds,
+    Seconds,
+    Section,
+    StandingWord,
+    reporting,
+)
+
+_LONGEST_NAME = 64
+
+
+def _identifier(name: str) -> str:
+    if not (name.isascii() and name.isidentifier()) or len(name) > _LONGEST_NAME:
+        raise InputError(
+            f"use up to {_LONGEST_NAME} letters, digits and '_', starting with a letter."
+        )
+    if name in KEYWORDS:
+        raise InputError("is a word of the check language. Rename it.")
+    return name
+
+
+def parse_range(ends: tuple[str, str] | None, unit: str) -> tuple[Decimal, Decimal]:
+    if ends is None:
+        raise InputError(f"has no limits. Add 'range: [0 {unit}, 1 {unit}]' or 'choices'.")
+    low, high = (parse_amount(end, unit) for end in ends)
+    if low > high:
+        raise InputError(f"the range runs backwards. Did you mean [{ends[1]}, {ends[0]}]?")
+    return low, high
+
+
+def _replies(choices: object) -> object:
+    if isinstance(choices, list) and all(isinstance(choice, str) for choice in choices):
+        return {choice: choice for choice in choices}
+    return choices
+
+
+Identifier = Annotated[str, AfterValidator(reporting(_identifier))]
+UnitSymbol = Annotated[str, AfterValidator(reporting(lambda symbol: parse_unit(symbol).symbol))]
+
+
+class ObserveSection(Section):
+    unit: UnitSymbol = ""
+    choices: Annotated[dict[Label, str], BeforeValidator(_replies)] = Field(default_factory=dict)
+    """Each word, and how the source spells it. A list if the two are the same."""
+    accuracy: str | None = None
+    via: dict[str, str] = Field(default_factory=dict)
+    price: Seconds | None = None
+    setpoint: bool | None = None
+
+
+class ActSection(Section):
+    unit: UnitSymbol = ""
+    choices: dict[Label, str] = Field(default_factory=dict)
+    """Each word, and what the driver sends for it."""
+    range: tuple[str, str] | None = None
+    safe: str
+    settle: Seconds = 0.0
+    price: Seconds = 0.0
+    affects: Names = Field(default_factory=list)
+
+    def resolution(self) -> Decimal:
+        """The smallest step that the driver can express; 0 for any."""
+        return Decimal(0)
+
+
+class DeviceSection(Section):
+    driver: str
+    standing: StandingWord = Standing.MEASURED
+    timeout: PositiveSeconds = 1.0
+    observe: Mapping[Identifier, ObserveSection] = Field(default_factory=dict)
+    act: Mapping[Identifier, ActSection] = Field(default_factory=dict)
+
+    @abstractmethod
+    def make_driver(self, description: Description) -> Driver:
+        """Must touch nothing: `cognizer check` calls it too. May raise `InputError`."""
+
+    def address(self) -> tuple[str, str] | None:
+        """The key and value of what only one device can have, such as its port."""
+        return None
+
+    def reads_setpoint(self, quantity: str) -> bool:
+        """Whether it can be told from the rig that this reads a setting back."""
+        return False

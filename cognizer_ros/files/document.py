@@ -1,0 +1,149 @@
+"""A YAML 1.2 file as plain data that remembers its lines.
+
+Every scalar stays text, so `on`, `no` and `1.10` mean what the schema says and not what YAML would.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from cognizer_ros.core.errors import InputError
+
+MAX_BYTES = 8_000_000
+MAX_NESTING = 40
+MAX_VALUES = 1_000_000
+"""With every alias counted as a copy."""
+
+Location = tuple[str | int, ...]
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        _require_small(str(path), len(content))
+        return content.decode("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise InputError(f"{path}:{line}: this is not UTF-8. Save the file as UTF-8.") from None
+
+
+def _require_small(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{name}: is larger than the limit of {MAX_BYTES // 1_000_000} MB.")
+
+
+class Document:
+    def __init__(self, name: str, text: str) -> None:
+        _require_small(name, len(text))
+        self.name, self.text = name, text
+        self._lines: dict[Location, int] = {(): 1}
+        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._values = 0
+        try:
+            self.data = self._only_document(YAML(typ="base", pure=True).parse(text))
+        except MarkedYAMLError as error:
+            raise InputError(self._syntax_message(error)) from None
+        except (YAMLError, AssertionError) as error:  # it asserts on an unknown %YAML version
+            line = text[: getattr(error, "position", 0)].count("\n") + 1
+            problem = str(error).splitlines()[0]
+            raise InputError(f"{name}:{line}: this is not valid YAML: {problem}.") from None
+
+    @classmethod
+    def load(cls, path: Path) -> "Document":
+        return cls(str(path), read_text(path))
+
+    def where(self, location: Location) -> str:
+        """`file:line` of a value or, if it is not there, of the nearest thing that holds it."""
+        while location not in self._lines:
+            location = location[:-1]
+        return f"{self.name}:{self._lines[location]}"
+
+    def error(self, location: Location, message: str) -> InputError:
+        return InputError(f"{self.where(location)}: {message}")
+
+    @contextmanager
+    def at(self, location: Location, subject: str) -> Iterator[None]:
+        """Give an `InputError` its place in the file."""
+        try:
+            yield
+        except InputError as error:
+            raise self.error(location, f"{subject}: {error}") from None
+
+    def _only_document(self, stream: Iterator[Any]) -> Any:
+        found: list[Any] = []
+        for event in stream:
+            if isinstance(event, events.NodeEvent) and (data := self._value(event, stream, ())):
+                if found:
+                    raise self._error_at(event, "a second YAML document. Remove the '---'.")
+                found.append(data)
+        return found[0] if found else {}
+
+    def _value(self, event: Any, stream: Iterator[Any], location: Location) -> Any:
+        if len(location) > MAX_NESTING:
+            raise self._error_at(event, f"nested deeper than the limit of {MAX_NESTING}.")
+        if isinstance(event, events.AliasEvent):
+            if event.anchor not in self._anchors:
+                hint = "Put a value that starts with '*' in quotes."
+                raise self._error_at(event, f"'*{event.anchor}' refers to no anchor. {hint}")
+            value, size = self._anchors[event.anchor]
+            self._count(event, size)
+            return value
+        if event.tag:
+            raise self._error_at(
+                event, "tags mean nothing here. Quote a value that starts with '!'."
+            )
+        counted = self._values
+        self._count(event, 1)
+        if isinstance(event, events.ScalarEvent):
+            value = None if not event.style and event.value in ("", "~", "null") else event.value
+        elif isinstance(event, events.SequenceStartEvent):
+            value = []
+            while not isinstance(item := next(stream), events.SequenceEndEvent):
+                self._lines[(*location, len(value))] = item.start_mark.line + 1
+                value.append(self._value(item, stream, (*location, len(value))))
+        else:
+            value = self._mapping(stream, location)
+        if event.anchor:
+            self._anchors[event.anchor] = (value, self._values - counted)
+        return value
+
+    def _mapping(self, stream: Iterator[Any], location: Location) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        while not isinstance(key := next(stream), events.MappingEndEvent):
+            if not isinstance(key, events.ScalarEvent):
+                raise self._error_at(key, "a key must be a name. Quote text that starts with '{'.")
+            inner = (*location, name := key.value.strip())
+            if name in mapping:
+                first = self._lines[inner]
+                raise self._error_at(
+                    key, f"duplicate '{name}', first on line {first}. Rename or remove one."
+                )
+            self._lines[inner] = key.start_mark.line + 1
+            mapping[name] = self._value(next(stream), stream, inner)
+        if isinstance(mapping.get("<<"), dict):
+            return mapping.pop("<<") | mapping  # type: ignore[no-any-return]
+        return mapping
+
+    def _count(self, event: Any, values: int) -> None:
+        self._values += values
+        if self._values > MAX_VALUES:
+            raise self._error_at(event, f"more than the limit of {MAX_VALUES:,} values.")
+
+    def _error_at(self, event: Any, message: str) -> InputError:
+        return InputError(f"{self.name}:{event.start_mark.line + 1}: {message}")
+
+    def _syntax_message(self, error: MarkedYAMLError) -> str:
+        mark = error.problem_mark or error.context_mark
+        number = mark.line + 1 if mark else 1
+        line = "".join(self.text.splitlines()[number - 1 : number])
+        hint = "Check indents and brackets, and quote text that holds ': ' or starts with a sign."
+        if "\t" in line:
+            hint = "Use spaces, not tabs."
+        return f"{self.name}:{number}: this is not valid YAML: {error.problem}. {hint}"

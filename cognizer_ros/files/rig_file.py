@@ -1,0 +1,173 @@
+"""Reads a rig file."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any
+
+from pydantic import Field
+
+from cognizer_ros.core.devices import Channel, Control, Description, Interlock
+from cognizer_ros.core.errors import InputError
+from cognizer_ros.core.rig import Rig
+from cognizer_ros.core.si import DIMENSIONLESS, normalise, parse_amount, parse_unit
+from cognizer_ros.core.standing import Standing
+from cognizer_ros.drivers.base import Driver
+from cognizer_ros.drivers.registry import device_schema
+from cognizer_ros.files.device_schema import ActSection, DeviceSection, Identifier, parse_range
+from cognizer_ros.files.document import Document
+from cognizer_ros.files.schema import Label, Section, StandingWord, validate
+
+SOLVER_NAME = "solver"
+
+
+class _RigSection(Section):
+    name: Label = "rig"
+    standing: StandingWord = Standing.MEASURED
+    devices: dict[Identifier, dict[str, Any]]
+    interlocks: dict[Label, str] = Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class RigFile:
+    rig: Rig
+    drivers: Mapping[str, Driver]
+    """By device. None of them has been opened."""
+    origins: Mapping[str, str]
+    """By device: its file and line."""
+
+
+def read_rig(document: Document) -> RigFile:
+    top = validate(document, _RigSection, document.data)
+    if not top.devices:
+        raise document.error(("devices",), "the rig has no devices. Add one.")
+    sections = {name: _device(document, name, data) for name, data in top.devices.items()}
+    origins = _origins(document, sections)
+
+    # Built piece by piece, so that each error has its line. Channels refer to controls.
+    rig = Rig()
+    for device, section in sections.items():
+        for name, act in section.act.items():
+            rig_control = _control(document, device, name, act)
+            with document.at(("devices", device, "act", name), f"control '{name}'"):
+                rig.add_control(rig_control)
+    channels: dict[str, list[Channel]] = {device: [] for device in sections}
+    for device, section in sections.items():
+        for quantity in section.observe:
+            channels[device].append(
+                _channel(document, device, quantity, section, top.standing, rig)
+            )
+            with document.at(("devices", device, "observe", quantity), f"quantity '{quantity}'"):
+                rig.add_channel(channels[device][-1])
+    for control in rig.controls.values():
+        with document.at(("devices", control.device, "act", control.name, "affects"), "affects"):
+            for quantity in control.affects:
+                rig.quantity(quantity)
+    for name, text in top.interlocks.items():
+        with document.at(("interlocks", name), f"interlock '{name}'"):
+            rig.add_interlock(name, text)
+
+    drivers = {}
+    for device, section in sections.items():
+        rig.devices[device] = Description(
+            name=device,
+            rig=top.name,
+            peers=tuple(sections),
+            timeout_s=section.timeout,
+            channels=tuple(channels[device]),
+            controls=tuple(rig.controls[name] for name in section.act),
+            interlocks=tuple(Interlock(name, lock.text) for name, lock in rig.interlocks.items()),
+        )
+        with document.at(("devices", device), f"device '{device}'"):
+            drivers[device] = section.make_driver(rig.devices[device])
+    return RigFile(rig, drivers, origins)
+
+
+def _device(document: Document, name: str, data: dict[str, Any]) -> DeviceSection:
+    at = ("devices", name)
+    with document.at((*at, "driver"), f"device '{name}'"):
+        if name == SOLVER_NAME or name.startswith("_"):
+            raise InputError("that name is not free for a device's node. Rename it.")
+        schema = device_schema(data.get("driver"))
+    section = validate(document, schema, data, at)
+    if not section.observe and not section.act:
+        raise document.error(at, f"device '{name}' has neither 'observe' nor 'act'. Add one.")
+    return section
+
+
+def _origins(document: Document, sections: Mapping[str, DeviceSection]) -> dict[str, str]:
+    origins: dict[str, str] = {}
+    users: dict[tuple[str, str], str] = {}
+    for name, section in sections.items():
+        key, address = section.address() or ("", name)
+        at = ("devices", name, key)
+        if users.setdefault((key, address), name) != name:
+            other = users[key, address]
+            raise document.error(
+                at, f"{other} and {name} both use {address}. Make them one device."
+            )
+        origins[name] = f"{document.where(at)}: {name}"
+    return origins
+
+
+def _control(document: Document, device: str, name: str, act: ActSection) -> Control:
+    at, subject = ("devices", device, "act", name), f"control '{name}'"
+    low = high = Decimal(0)
+    with document.at((*at, "range"), subject):
+        if act.choices and (act.range or act.unit):
+            raise InputError("has both choices and a range or unit. Keep one.")
+        if not act.choices:
+            low, high = parse_range(act.range, act.unit)
+    unsafe = Control(device, name, act.unit, tuple(act.choices), low, high, act.resolution())
+    with document.at((*at, "safe"), f"safe value of '{name}'"):
+        if act.safe == "hold" and "hold" in act.choices:
+            raise InputError("'hold' could be the choice, or mean 'leave it'. Rename the choice.")
+        safe = None if act.safe == "hold" else unsafe.parse(act.safe).value
+    return replace(
+        unsafe, safe=safe, settle_s=act.settle, affects=(*act.affects,), price_s=act.price
+    )
+
+
+def _channel(
+    document: Document, device: str, quantity: str, section: DeviceSection, cap: Standing, rig: Rig
+) -> Channel:
+    observe = section.observe[quantity]
+    at, subject = ("devices", device, "observe", quantity), f"quantity '{quantity}'"
+    with document.at((*at, "accuracy"), subject):
+        if observe.choices and (observe.unit or observe.accuracy):
+            raise InputError("has both choices and a unit or accuracy. Keep one.")
+        relative, absolute = _accuracy(observe.accuracy, observe.unit)
+    with document.at((*at, "via"), subject):
+        via = tuple(rig.control(name).parse(text) for name, text in observe.via.items())
+    return Channel(
+        device=device,
+        quantity=quantity,
+        unit=observe.unit,
+        choices=tuple(observe.choices),
+        accuracy_relative=relative,
+        accuracy_absolute=absolute,
+        via=via,
+        standing=min(cap, section.standing),
+        setpoint=section.reads_setpoint(quantity) if observe.setpoint is None else observe.setpoint,
+        price_s=observe.price or 0.0,
+        priced=observe.price is not None,
+    )
+
+
+def _accuracy(text: str | None, unit: str) -> tuple[Decimal, Decimal]:
+    """`0.5 % + 2 mA` as a fraction of the reading and an amount of `unit`."""
+    relative = absolute = Decimal(0)
+    if text is None:
+        return relative, absolute
+    terms = re.sub(r"^(±|\+/?-)\s*", "", normalise(text)).removeprefix("(").removesuffix(")")
+    # Of a quantity that is itself in %, 2 % means two points.
+    is_ratio = bool(unit) and parse_unit(unit).dimension == DIMENSIONLESS
+    for term in re.split(r"(?<![0-9][eE])\+", terms):
+        if term.strip().startswith("-"):
+            raise InputError(f"the accuracy '{text}' is negative. Drop the sign.")
+        if term.strip().endswith(("%", "ppm")) and not is_ratio:
+            relative += parse_amount(term.strip(), "%") / 100
+        else:
+            absolute += parse_amount(term.strip(), unit)
+    return relative, absolute

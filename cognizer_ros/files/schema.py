@@ -1,0 +1,124 @@
+"""The shape of a file, checked by pydantic and reported in the user's terms."""
+
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import ErrorDetails, PydanticCustomError
+
+from cognizer_ros.core.errors import InputError, suggest
+from cognizer_ros.core.si import parse_amount
+from cognizer_ros.core.standing import Standing
+from cognizer_ros.files.document import Document, Location
+
+MAX_SECONDS = 30 * 24 * 3600
+
+_EXPECTED = {
+    "string_type": "one value",
+    "dict_type": "a map of 'name: value'",
+    "model_type": "a map of 'key: value'",
+    "list_type": "a list like [a, b]",
+    "tuple_type": "a list like [a, b]",
+    "bool_parsing": "true or false",
+    "bool_type": "true or false",
+    "int_parsing": "a whole number",
+}
+
+
+def parse_seconds(text: object) -> float:
+    if not isinstance(text, str):
+        raise InputError("should be a time like '100 ms'.")
+    if not 0 <= (seconds := float(parse_amount(text, "s"))) <= MAX_SECONDS:
+        raise InputError(f"'{text}' is out of range. Give a time from 0 s to 720 h.")
+    return seconds
+
+
+def parse_positive_seconds(text: object) -> float:
+    if not (seconds := parse_seconds(text)):
+        raise InputError(f"'{text}' allows no time at all. Give more than 0 s.")
+    return seconds
+
+
+def _label(text: str) -> str:
+    label = " ".join(text.split())
+    if not label or not label.isprintable():
+        raise InputError(f"{text!r} is empty or holds a control character. Use plain text.")
+    return label
+
+
+def reporting(parse: Any) -> Any:
+    """A validator from a function that raises `InputError`."""
+
+    def validate(value: Any) -> Any:
+        try:
+            return parse(value)
+        except InputError as error:
+            raise PydanticCustomError("input", "{message}", {"message": str(error)}) from None
+
+    return validate
+
+
+Seconds = Annotated[float, BeforeValidator(reporting(parse_seconds))]
+PositiveSeconds = Annotated[float, BeforeValidator(reporting(parse_positive_seconds))]
+StandingWord = Annotated[Standing, BeforeValidator(reporting(lambda v: Standing.parse(str(v))))]
+Label = Annotated[str, AfterValidator(reporting(_label))]
+Names = Annotated[list[Label], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+
+
+class Section(BaseModel):
+    """A map with a closed set of keys."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        known = cls.model_fields
+        for key, value in data.items() if isinstance(data, dict) else ():
+            if key not in known:
+                message = f"unknown key '{key}'. {suggest(key, known)}"
+            elif value is None:
+                message = f"'{key}' is empty. Give it a value, or remove it."
+            else:
+                continue
+            raise PydanticCustomError("key", "{message}", {"message": message, "key": key})
+        return data
+
+
+_Section = TypeVar("_Section", bound=Section)
+
+
+def validate(document: Document, schema: type[_Section], data: Any, at: Location = ()) -> _Section:
+    try:
+        return schema.model_validate(data)
+    except ValidationError as error:
+        raise _explain(document, at, error.errors()[0]) from None
+
+
+def _explain(document: Document, at: Location, error: ErrorDetails) -> InputError:
+    location = (*at, *(part for part in error["loc"] if part != "[key]"))
+    names = [part for part in location if isinstance(part, str)]
+    subject = repr(names[-1]) if names else "the file"
+    if error["type"] == "key":
+        return document.error((*location, error["ctx"]["key"]), error["msg"])
+    if error["type"] == "missing" and isinstance(location[-1], str):
+        holder = repr(names[-2]) if len(names) > 1 else "the file"
+        return document.error(location, f"{holder} has no {subject}. Add it.")
+    if error["input"] is None:
+        hint = "Give it a value. In a number, use a decimal point and not a comma."
+        return document.error(location, f"{subject} is empty. {hint}")
+    if expected := _EXPECTED.get(error["type"]):
+        return document.error(location, f"{subject} should be {expected}.")
+    return document.error(
+        location, f"{subject}: {error['msg'].rstrip('.?')}{_ending(error['msg'])}"
+    )
+
+
+def _ending(message: str) -> str:
+    return "?" if message.endswith("?") else "."

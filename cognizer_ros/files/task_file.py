@@ -1,0 +1,212 @@
+"""Reads a task file against a rig."""
+
+import math
+from collections.abc import Mapping
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from cognizer_ros.core.checks.check import Check
+from cognizer_ros.core.checks.syntax import parse
+from cognizer_ros.core.errors import InputError
+from cognizer_ros.core.inquiry import Inquiry
+from cognizer_ros.core.obligation import WRITTEN, Obligation
+from cognizer_ros.core.precedence import PrecedenceError, stages
+from cognizer_ros.core.rig import Rig
+from cognizer_ros.core.settings import Setting, Settings
+from cognizer_ros.core.standing import DEFAULT_STANDING
+from cognizer_ros.core.task import DEFAULT_BUDGET_S, MAX_DEPTH, Policy, Task
+from cognizer_ros.core.unit import Action, Unit
+from cognizer_ros.core.world import World
+from cognizer_ros.files.document import Document, Location
+from cognizer_ros.files.schema import (
+    Label,
+    Names,
+    PositiveSeconds,
+    Section,
+    StandingWord,
+    parse_seconds,
+    validate,
+)
+from cognizer_ros.planning.transitions import transition
+
+MAX_POINTS = 100_000
+"""Over all claims, each point of a sweep counted."""
+
+_Claim = Annotated[
+    "_ClaimSection", BeforeValidator(lambda v: {"check": v} if isinstance(v, str) else v)
+]
+
+
+class _ClaimSection(Section):
+    check: str
+    valid_if: str | None = None
+    given: dict[str, str] = Field(default_factory=dict)
+    sweep: dict[str, list[str]] = Field(default_factory=dict)
+    do: dict[str, str] | None = None
+    repeatable: bool = False
+    assumes: dict[Label, _Claim] = Field(default_factory=dict)
+    remedy: dict[str, str] = Field(default_factory=dict)
+    gate: bool = False
+    after: Names = Field(default_factory=list)
+    standing: StandingWord | None = None
+
+
+class _TaskSection(Section):
+    goal: Label = "objective"
+    budget: PositiveSeconds = DEFAULT_BUDGET_S
+    standing: StandingWord = DEFAULT_STANDING
+    given: dict[str, str] = Field(default_factory=dict)
+    needs: Names = Field(default_factory=list)
+    check: str | None = None
+    claims: dict[Label, _Claim] = Field(default_factory=dict)
+
+
+def read_task(document: Document, rig: Rig) -> Task:
+    task = _Reader(document, rig).task()
+    if rig.interlocks:
+        inquiry = Inquiry(task, rig, Policy(), World(rig))
+        for claim in inquiry.objective:
+            at = ("check",) if claim.unit is task.whole else ("claims", claim.unit.name)
+            _require_permitted(document, at, claim, inquiry)
+    return task
+
+
+def vet_task(document: Document) -> None:
+    """Find what errors can be found without a rig."""
+    _Reader(document, None).task()
+
+
+class _Reader:
+    def __init__(self, document: Document, rig: Rig | None) -> None:
+        self._document, self._rig = document, rig
+        self._points = 0
+
+    def task(self) -> Task:
+        document = self._document
+        if isinstance(document.data, dict) and "devices" in document.data:
+            raise document.error(("devices",), "this is a rig, not a task. Pass it with --rig.")
+        top = validate(document, _TaskSection, document.data)
+        if not top.claims and top.check is None:
+            raise document.error(
+                ("claims",), "the task has no claims. Add 'claims:', or a 'check:' of its own."
+            )
+        with document.at(("needs",), "needs"):
+            needs = tuple(map(self._rig.quantity, top.needs)) if self._rig else ()
+        given = self._settings(top.given, ("given",), "given")
+        claims = self._units(top.claims, ("claims",), depth=0)
+        whole = None
+        if top.check is not None:
+            whole = self._unit(top.goal, _ClaimSection(check=top.check), (), depth=0)
+        return Task(top.goal, claims, whole, given, needs, top.budget, top.standing)
+
+    def _units(
+        self, claims: Mapping[str, _ClaimSection], at: Location, depth: int
+    ) -> tuple[Unit, ...]:
+        if claims and depth > MAX_DEPTH:
+            raise self._document.error(at, f"assumptions may nest {MAX_DEPTH} deep at most.")
+        units = tuple(self._unit(name, claim, (*at, name), depth) for name, claim in claims.items())
+        try:
+            stages(units)
+        except PrecedenceError as error:
+            raise self._document.error(
+                (*at, error.unit, "after"), f"claim '{error.unit}' {error}"
+            ) from None
+        return units
+
+    def _unit(self, name: str, claim: _ClaimSection, at: Location, depth: int) -> Unit:
+        subject = f"claim '{name}'"
+        with self._document.at((*at, "check"), subject):
+            check = self._check(claim.check, claim)
+            if self._rig and not check.measured:
+                raise InputError("measures nothing: a command is no evidence. Name a quantity.")
+        with self._document.at((*at, "valid_if"), subject):
+            valid_if = None if claim.valid_if is None else self._check(claim.valid_if, claim)
+        return Unit(
+            name=name,
+            check=check,
+            valid_if=valid_if,
+            given=self._settings(claim.given, (*at, "given"), subject),
+            sweep=self._sweep(claim, (*at, "sweep"), subject),
+            do=self._action(claim, (*at, "do"), subject),
+            repeatable=claim.repeatable,
+            assumes=self._units(claim.assumes, (*at, "assumes"), depth + 1),
+            remedy=self._settings(claim.remedy, (*at, "remedy"), subject),
+            gate=claim.gate,
+            after=tuple(claim.after),
+            standing=claim.standing,
+        )
+
+    def _check(self, text: str, claim: _ClaimSection) -> Check:
+        if self._rig is None:
+            return Check(text, parse(text), (), (), ())
+        check = self._rig.check(text)
+        if check.earlier and claim.do is None:
+            raise InputError("before() is the value ahead of a 'do'. Add one, or drop before().")
+        for control in check.controls:
+            self._require_free(control)
+        return check
+
+    def _require_free(self, control: str) -> None:
+        if self._rig and control in self._rig.routing:
+            raise InputError(
+                f"{control} routes readings ('via'), so the solver sets it. Remove it."
+            )
+
+    def _setting(self, control: str, text: str, at: Location, subject: str) -> Setting:
+        if self._rig is None:
+            return Setting(control, text)
+        with self._document.at(at, subject):
+            self._require_free(control)
+            return self._rig.control(control).parse(text)
+
+    def _settings(self, texts: Mapping[str, str], at: Location, subject: str) -> Settings:
+        return tuple(self._setting(c, text, (*at, c), subject) for c, text in texts.items())
+
+    def _sweep(self, claim: _ClaimSection, at: Location, subject: str) -> tuple[Settings, ...]:
+        self._points += math.prod(map(len, claim.sweep.values()))
+        with self._document.at(at, subject):
+            if self._points > MAX_POINTS:
+                raise InputError(
+                    f"takes the task past the limit of {MAX_POINTS:,} points. Split it."
+                )
+            for control, texts in claim.sweep.items():
+                if not texts:
+                    raise InputError(f"sweeps {control} over nothing. List its values.")
+                if control in claim.given:
+                    raise InputError(f"has {control} in both 'given' and 'sweep'. Keep one.")
+            if claim.sweep and claim.do and not claim.repeatable:
+                raise InputError("would run its 'do' at each point. Add 'repeatable: true'.")
+        return tuple(
+            tuple(
+                {self._setting(c, text, (*at, c, i), subject): None for i, text in enumerate(texts)}
+            )
+            for c, texts in claim.sweep.items()
+        )
+
+    def _action(self, claim: _ClaimSection, at: Location, subject: str) -> Action | None:
+        if claim.do is None:
+            return None
+        texts = dict(claim.do)
+        with self._document.at((*at, "for"), subject):
+            duration_s = parse_seconds(texts.pop("for", "0 s"))
+            if not texts:
+                raise InputError("'do' sets nothing. Name a control.")
+        return Action(self._settings(texts, at, subject), duration_s)
+
+
+def _require_permitted(
+    document: Document, at: Location, claim: Obligation, inquiry: Inquiry
+) -> None:
+    rig, unit = inquiry.rig, claim.unit
+    for state in inquiry.states(claim):
+        steps = transition({}, state.settings, rig) + (unit.do.settings if unit.do else ())
+        if name := rig.forbids({}, steps):
+            raise document.error(
+                at,
+                f"claim '{unit.name}': interlock '{name}' ({rig.interlocks[name].text}) would not "
+                "hold. Give each of its controls a value, in an order that keeps it true.",
+            )
+    for position, assumption in enumerate(unit.assumes):
+        child = claim.narrowed(claim.points[:1]).child(assumption, position, WRITTEN, argued=False)
+        _require_permitted(document, (*at, "assumes", assumption.name), child, inquiry)

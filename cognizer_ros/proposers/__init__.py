@@ -1,0 +1,1 @@
+"""Sources of backbones. What they say is an obligation, never evidence."""

@@ -1,0 +1,1 @@
+"""Runs, devices and leases, free of ROS and of any particular clock."""

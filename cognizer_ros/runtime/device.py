@@ -1,0 +1,192 @@
+"""One device: its driver, behind the checks that hold whoever calls."""
+
+import threading
+import uuid
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from cognizer_ros.core.devices import Description
+from cognizer_ros.core.errors import InputError, suggest
+from cognizer_ros.core.settings import Setting, show_settings
+from cognizer_ros.drivers.base import (
+    Deadline,
+    Driver,
+    ExpiredError,
+    Identity,
+    RefusedError,
+    UnreachableError,
+)
+from cognizer_ros.runtime.requests import (
+    LEASE_S,
+    MAX_LEASE_S,
+    Acknowledgement,
+    Intervene,
+    Lease,
+    LeaseAnswer,
+    Observation,
+    Observe,
+    Operation,
+)
+from cognizer_ros.runtime.station import Station
+
+_REMEMBERED_REQUESTS = 256
+_Answer = TypeVar("_Answer")
+
+
+class Device:
+    """Its methods block, and may be called from any thread."""
+
+    def __init__(self, name: str, driver: Driver, station: Station, *, origin: str = "") -> None:
+        """`origin` is the file and line that define it, for messages."""
+        self.name, self.station = name, station
+        self.active = False
+        self.fault = "it has not been started"
+        self._driver, self._origin = driver, origin or name
+        self._description = replace(station.rig.devices[name], instance=uuid.uuid4().hex)
+        self._channels = {channel.quantity: channel for channel in self._description.channels}
+        self._controls = {control.name: control for control in self._description.controls}
+        self._port = threading.Lock()
+        self._identity = Identity("")
+        self._link_s = 0.0
+        self._read_s: dict[str, float] = {}
+        self._answers: OrderedDict[object, Any] = OrderedDict()
+        station.writers[name] = self._make_safe
+
+    def open(self) -> str | None:
+        """Connect and identify. Returns why that failed."""
+        with self._port:
+            clock = self.station.clock
+            try:
+                started = clock.now()
+                self._identity = self._driver.open(Deadline(clock))
+                self._link_s = clock.now() - started
+            except RefusedError as error:
+                return f"{self._origin}: {error}"
+        return None
+
+    def close(self) -> None:
+        with self._port:
+            self._driver.close()
+
+    def describe(self) -> Description:
+        described = self._description
+        channels = (
+            replace(
+                channel,
+                standing=min(channel.standing, self._identity.standing),
+                price_s=self._read_s.get(channel.quantity, channel.price_s or self._link_s),
+                priced=channel.priced or channel.quantity in self._read_s,
+            )
+            for channel in described.channels
+        )
+        controls = (
+            replace(control, price_s=max(control.price_s, control.settle_s + self._link_s))
+            for control in described.controls
+        )
+        return replace(
+            described,
+            identity=self._identity.text,
+            fault="" if self.active else self.fault,
+            channels=tuple(channels),
+            controls=tuple(controls),
+        )
+
+    def observe(self, request: Observe) -> Observation:
+        deadline = self.station.deadline(self.name, request.timeout_s)
+        return self._once(request, lambda: self._observe(request, deadline))
+
+    def intervene(self, request: Intervene) -> Acknowledgement:
+        deadline = self.station.deadline(self.name, request.timeout_s)
+        return self._once(request, lambda: self._intervene(request, deadline))
+
+    def lease(self, request: Lease) -> LeaseAnswer:
+        station, holder = self.station, request.holder
+        if request.operation is Operation.RELEASE:
+            return LeaseAnswer(station.release(holder), unsafe=(*station.unsafe([self.name]),))
+        if not 0 <= request.duration_s <= MAX_LEASE_S:
+            return LeaseAnswer(reason=f"a lease lasts {MAX_LEASE_S:g} s at most")
+        duration_s = request.duration_s or LEASE_S
+        if request.operation is Operation.RENEW:
+            held = station.renew(self.name, holder, duration_s)
+            return LeaseAnswer(held, "" if held else f"the lease on {self.name} has ended")
+        if request.instance not in ("", self._description.instance):
+            return LeaseAnswer(reason=f"{self.name} has restarted, or two nodes have that name")
+        refusal = (
+            (not self.active and self.fault)
+            or station.refusal(self.name, holder)
+            or self.open()  # cables get swapped between runs
+            or station.acquire(self.name, holder, duration_s)
+        )
+        return LeaseAnswer(not refusal, refusal or "")
+
+    def _once(self, request: Observe | Intervene, work: Callable[[], _Answer]) -> _Answer:
+        with self._port:
+            if not request.request_id:
+                return work()
+            key = replace(request, timeout_s=0.0)
+            if key not in self._answers:
+                self._answers[key] = work()
+                if len(self._answers) > _REMEMBERED_REQUESTS:
+                    self._answers.popitem(last=False)
+            answer: _Answer = self._answers[key]
+            return answer
+
+    def _observe(self, request: Observe, deadline: Deadline) -> Observation:
+        station, quantity = self.station, request.quantity
+        if (channel := self._channels.get(quantity)) is None:
+            hint = suggest(quantity, self._channels)
+            return Observation(reason=f"{self.name} does not read '{quantity}'. {hint}")
+
+        def require_conditions(raw: bytes = b"") -> None:
+            if not self.active:
+                raise UnreachableError(self.fault, raw)
+            if not station.in_force(channel.via):
+                raise RefusedError(f"it is read via {show_settings(channel.via)}, not now set", raw)
+
+        try:
+            if request.holder and not station.holds(self.name, request.holder):
+                raise UnreachableError(f"{request.holder} holds no lease on {self.name}")
+            require_conditions()
+            deadline.check()
+            started = station.clock.now()
+            sample = self._driver.read(quantity, deadline)
+            self._read_s[quantity] = station.clock.now() - started
+            # If making safe began meanwhile, this is not a reading of the caller's state.
+            replace(deadline, at=float("inf")).check(sample.raw)
+            require_conditions(sample.raw)
+        except RefusedError as error:
+            return Observation(
+                raw=error.raw,
+                reason=str(error),
+                expired=isinstance(error, ExpiredError),
+                lost=isinstance(error, UnreachableError),
+            )
+        return Observation(sample.value, min(channel.standing, self._identity.standing), sample.raw)
+
+    def _intervene(self, request: Intervene, deadline: Deadline) -> Acknowledgement:
+        if (control := self._controls.get(request.control)) is None:
+            hint = suggest(request.control, self._controls)
+            return Acknowledgement(reason=f"{self.name} does not set '{request.control}'. {hint}")
+        if request.value is None:
+            return Acknowledgement(reason=f"no value was given for {control.name}")
+        if not self.active:
+            return Acknowledgement(reason=self.fault)
+        try:
+            setting = control.setting(request.value)
+            deadline.check()
+            self.station.permit(setting, request.holder, request.order)
+        except (InputError, RefusedError) as error:
+            return Acknowledgement(reason=str(error))
+        try:
+            raw = self._driver.write(setting, deadline)
+            deadline.sleep(control.settle_s)
+        except RefusedError as error:
+            return Acknowledgement(sent=True, raw=error.raw, reason=str(error))
+        self.station.acknowledge(setting, request.holder)
+        return Acknowledgement(accepted=True, sent=True, raw=raw)
+
+    def _make_safe(self, setting: Setting, deadline: Deadline) -> None:
+        with self._port:
+            self._driver.write(setting, deadline)

@@ -1,0 +1,82 @@
+"""A run's side of its leases: acquire them all, keep them alive, and give them back."""
+
+from collections.abc import Sequence
+
+from cognizer_ros.core.rig import Rig
+from cognizer_ros.runtime.protocol import Call
+from cognizer_ros.runtime.requests import LEASE_S, Lease, LeaseAnswer, Operation
+from cognizer_ros.runtime.station import SAFING_STEP_S
+
+_RENEW_EVERY_S = LEASE_S / 5
+_GRACE_S = 4.0
+"""Beyond the instruments' own timeouts: enough for a device process to restart."""
+
+
+class LeaseKeeper:
+    def __init__(self, holder: str, rig: Rig) -> None:
+        self.problem: str | None = None
+        """Why the leases cannot be relied on."""
+        self.released: dict[str, LeaseAnswer] = {}
+        self.wake_at = 0.0
+        self._holder, self._rig = holder, rig
+        self._alive_at: dict[str, float] = {}
+        self._asked_at: float | None = None
+        self._to_release: list[str] | None = None
+        self._rounds = 0
+        slowest_s = max((device.timeout_s for device in rig.devices.values()), default=0.0)
+        self._patience_s = _GRACE_S + 2 * slowest_s + SAFING_STEP_S * len(rig.controls)
+
+    @property
+    def acquired(self) -> bool:
+        return len(self._alive_at) == len(self._rig.devices)
+
+    @property
+    def finished(self) -> bool:
+        return self._to_release == []
+
+    def release(self, first: Sequence[str], now: float) -> None:
+        """Give everything back, starting with the devices in `first`."""
+        if self._to_release is None:
+            self._to_release = list(dict.fromkeys([*first, *self._rig.devices]))
+            self._asked_at = self.wake_at = now
+
+    def hear(self, call: Call, answer: LeaseAnswer, now: float) -> None:
+        assert isinstance(call.request, Lease)
+        operation = call.request.operation
+        if self._to_release is not None:
+            if operation is Operation.RELEASE and call.device in self._to_release:
+                self._to_release.remove(call.device)
+                self.released[call.device] = answer
+                self.wake_at, self._rounds = now, 0
+        elif answer.held:
+            self._alive_at[call.device] = now
+        else:
+            self.problem = self.problem or answer.reason
+
+    def calls(self, now: float) -> list[Call]:
+        if now < self.wake_at or self.finished:
+            return []
+        self.wake_at = now + _RENEW_EVERY_S
+        if self._asked_at is None:
+            self._asked_at = now
+            return [self._call(name, Operation.ACQUIRE, now) for name in self._rig.devices]
+        overdue = now - self._asked_at > self._patience_s
+        if self._to_release is not None:
+            if overdue:
+                self._to_release = []
+            # One at a time, which keeps the order between processes, but never behind a dead one.
+            self._rounds += 1
+            releasing = self._to_release[: self._rounds**2]
+            waiting = (name for name in self._to_release if name not in releasing)
+            return [
+                *(self._call(name, Operation.RELEASE, now) for name in releasing),
+                *(self._call(name, Operation.RENEW, now) for name in waiting if self._rounds > 1),
+            ]
+        for name in self._rig.devices:
+            if now - self._alive_at[name] > LEASE_S if name in self._alive_at else overdue:
+                self.problem = self.problem or f"the node of {name} stopped answering"
+        return [self._call(name, Operation.RENEW, now) for name in self._alive_at]
+
+    def _call(self, device: str, operation: Operation, now: float) -> Call:
+        instance = self._rig.devices[device].instance
+        return Call(device, Lease(operation, self._holder, instance, LEASE_S), now)

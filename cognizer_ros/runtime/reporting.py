@@ -1,0 +1,168 @@
+"""From the tree and the record of a run to its report."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+
+from cognizer_ros.core.admission import assemble
+from cognizer_ros.core.evidence import Reading
+from cognizer_ros.core.examination import outstanding
+from cognizer_ros.core.inquiry import Inquiry
+from cognizer_ros.core.notes import Checked, CheckedWhole, Note, Repaired
+from cognizer_ros.core.outcome import Outcome
+from cognizer_ros.core.report import (
+    Cause,
+    CheckReport,
+    ClaimReport,
+    Decision,
+    Limit,
+    RepairReport,
+    Report,
+    Verdict,
+)
+from cognizer_ros.core.settings import overlay
+from cognizer_ros.core.si import parse_unit
+from cognizer_ros.core.tree import Branch, Tree
+from cognizer_ros.planning.prices import Prices
+from cognizer_ros.planning.routes import quote
+
+
+@dataclass(frozen=True)
+class Ending:
+    reason: str
+    """What cut the run short, if anything did."""
+    unsafe: tuple[str, ...]
+    spent_s: float
+    safing_s: float
+
+
+class Reporter:
+    def __init__(self, run: str, inquiry: Inquiry, prices: Prices) -> None:
+        self.tree = Tree()
+        self.readings: list[Reading] = []
+        self.decisions: list[Decision] = []
+        self._run, self._inquiry, self._prices = run, inquiry, prices
+        self._checks: list[CheckReport] = []
+        self._repairs: list[RepairReport] = []
+        self._changed: dict[int, Branch] = {}
+
+    def note(self, note: Note, at_s: float) -> CheckReport | RepairReport | None:
+        """Take in a note, and return what the ledger should keep of it."""
+        self._changed.update((branch.id, branch) for branch in self.tree.add(note))
+        if isinstance(note, Repaired):
+            self._repairs.append(RepairReport(note.claim.unit.name, note.claim.unit.remedy, at_s))
+            return self._repairs[-1]
+        if not isinstance(note, Checked | CheckedWhole):
+            return None
+        whole, outcome = isinstance(note, CheckedWhole), note.outcome
+        name = note.goal if isinstance(note, CheckedWhole) else note.claim.unit.name
+        evidence = _ids(outcome.evidence)
+        self._checks.append(
+            CheckReport(name, whole, outcome.status, outcome.reason, evidence, at_s)
+        )
+        return self._checks[-1]
+
+    def changes(self, limit: int) -> tuple[ClaimReport, ...]:
+        """Up to `limit` claims that changed since they were last handed out."""
+        ids = [id_ for id_, _ in zip(self._changed, range(limit), strict=False)]
+        return tuple(self._claim(self._changed.pop(id_), priced=False) for id_ in ids)
+
+    def report(self, ending: Ending) -> Report:
+        task, objective = self._inquiry.task, self.tree.objective
+        whole = assemble([branch.outcome for branch in objective])
+        counted = (r.standing for r in whole.evidence or self.readings)
+        is_open = whole.verdict is Verdict.INCONCLUSIVE
+        return Report(
+            run=self._run,
+            goal=task.goal,
+            verdict=whole.verdict,
+            reason=_reason(whole, objective, ending),
+            standing=min(counted, default=None),
+            required_standing=task.standing,
+            repaired=bool(self._repairs),
+            safe=not ending.unsafe,
+            unsafe=ending.unsafe,
+            budget_s=task.budget_s,
+            spent_s=ending.spent_s,
+            safing_s=ending.safing_s,
+            settings=overlay(task.given, self._inquiry.world.overrides),
+            claims=tuple(self._claim(b, priced=is_open) for b in self.tree.branches.values()),
+            causes=tuple(map(_cause, self.tree.causes())),
+            repairs=tuple(self._repairs),
+            evidence=tuple(reading.report() for reading in self.readings),
+            checks=tuple(self._checks),
+            decisions=tuple(self.decisions),
+        )
+
+    def _claim(self, branch: Branch, *, priced: bool) -> ClaimReport:
+        claim, unit, outcome = branch.claim, branch.claim.unit, branch.outcome
+        cost_s = None
+        if priced and not outcome.passed and not outcome.failed:
+            reads = outstanding(claim, outcome, self._inquiry)
+            cost_s = quote(reads, self._prices, self._inquiry.rig)
+        only_trial = outcome.trials[0] if len(outcome.trials) == 1 else None
+        trial = outcome.telling or only_trial
+        return ClaimReport(
+            id=branch.id,
+            parent=self.tree.branches[claim.parent.key].id if claim.parent else 0,
+            name=unit.name,
+            check=unit.check.text,
+            status=outcome.status,
+            reason=outcome.reason,
+            backbone=claim.backbone,
+            discarded=branch.discarded,
+            argued=outcome.argument is not None,
+            cost_s=cost_s,
+            limits=self._limits(branch),
+            commanded=trial.state.settings if trial else (),
+            evidence=_ids(outcome.evidence),
+            assumes=tuple(assumption.name for assumption in unit.assumes),
+            analogies=unit.analogies,
+            confidence=unit.confidence,
+        )
+
+    def _limits(self, branch: Branch) -> tuple[Limit, ...]:
+        bounds: dict[str, tuple[list[Decimal], list[Decimal]]] = {}
+        channels = self._inquiry.rig.channels
+        for name, is_upper, at in branch.claim.unit.check.bounds():
+            if name in channels:
+                in_unit = at / parse_unit(channels[name][0].unit).factor
+                bounds.setdefault(name, ([], []))[is_upper].append(in_unit)
+        return tuple(
+            Limit(
+                name,
+                float(max(lows)) if lows else None,
+                float(min(highs)) if highs else None,
+                channels[name][0].unit,
+            )
+            for name, (lows, highs) in bounds.items()
+        )
+
+
+def _ids(readings: Iterable[Reading]) -> tuple[int, ...]:
+    return tuple(reading.id for reading in readings)
+
+
+def _reason(whole: Outcome, objective: list[Branch], ending: Ending) -> str:
+    if whole.passed:
+        return whole.reason
+    if ending.reason and not whole.failed:
+        return ending.reason
+    # Of the open claims, one that was tried says more than one that it held back.
+    telling = min(
+        objective, key=lambda b: (not b.outcome.failed, b.outcome.passed, not b.outcome.trials)
+    )
+    return f"{telling.claim.unit.name}: {telling.outcome.reason}"
+
+
+def _cause(branch: Branch) -> Cause:
+    claim = branch.claim
+    assert claim.parent and branch.failure
+    return Cause(
+        claim=claim.unit.name,
+        parent=claim.parent.unit.name,
+        confirmed=branch.confirmed,
+        reason=branch.failure.reason,
+        remedy=claim.unit.remedy,
+        remedy_withheld=branch.remedy_withheld,
+    )

@@ -1,0 +1,71 @@
+"""What a solver and a device say to each other. The services in `srv/` have the same fields."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from cognizer_ros.core.settings import Value
+from cognizer_ros.core.standing import Standing
+
+LEASE_S = 1.5
+MAX_LEASE_S = 10.0
+
+
+@dataclass(frozen=True)
+class Observe:
+    quantity: str
+    holder: str = ""
+    request_id: str = ""
+    timeout_s: float = 0.0
+
+
+@dataclass(frozen=True)
+class Observation:
+    value: Value | None = None
+    standing: Standing | None = None
+    raw: bytes = b""
+    reason: str = ""
+    expired: bool = False
+    lost: bool = False
+
+
+@dataclass(frozen=True)
+class Intervene:
+    control: str
+    value: Value | None
+    holder: str
+    request_id: str = ""
+    order: tuple[str, ...] = ()
+    timeout_s: float = 0.0
+
+
+@dataclass(frozen=True)
+class Acknowledgement:
+    accepted: bool = False
+    sent: bool = False
+    raw: bytes = b""
+    reason: str = ""
+
+
+class Operation(str, Enum):
+    ACQUIRE = "acquire"
+    RENEW = "renew"
+    RELEASE = "release"
+
+
+@dataclass(frozen=True)
+class Lease:
+    operation: Operation
+    holder: str
+    instance: str = ""
+    duration_s: float = 0.0
+
+
+@dataclass(frozen=True)
+class LeaseAnswer:
+    held: bool = False
+    reason: str = ""
+    unsafe: tuple[str, ...] = ()
+
+
+Request = Observe | Intervene | Lease
+Answer = Observation | Acknowledgement | LeaseAnswer

@@ -1,0 +1,298 @@
+"""One run of one task. It alone owns the budget and the state of the world.
+
+`step` is the whole interface: events and the time go in, and commands come out. It does no I/O and
+reads no clock, so ROS and virtual time drive the same code.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from cognizer_ros.core.anchor import Anchor, Proposer
+from cognizer_ros.core.chain import OUTDATED
+from cognizer_ros.core.devices import Channel
+from cognizer_ros.core.entries import Acted, Entry, Phase
+from cognizer_ros.core.errors import DeviceError
+from cognizer_ros.core.evidence import Reading, Refusal, Subject
+from cognizer_ros.core.inquiry import Inquiry
+from cognizer_ros.core.needs import Do, Need, Propose, Read, Record, Repair, Survey
+from cognizer_ros.core.notes import Note, Repaired
+from cognizer_ros.core.outcome import Unavailable
+from cognizer_ros.core.report import Progress
+from cognizer_ros.core.rig import Rig
+from cognizer_ros.core.solve import pursue
+from cognizer_ros.core.task import Policy, Task
+from cognizer_ros.core.unit import Backbone
+from cognizer_ros.core.world import World
+from cognizer_ros.planning.agenda import Agenda, Waiting
+from cognizer_ros.planning.plan import Planner, plan
+from cognizer_ros.planning.prices import Prices
+from cognizer_ros.proposers.written import Written
+from cognizer_ros.runtime.jobs import Ended, JobRunner
+from cognizer_ros.runtime.lease_keeper import LeaseKeeper
+from cognizer_ros.runtime.protocol import Cancel, Command, Event, Finish, Log, Reply
+from cognizer_ros.runtime.reporting import Ending, Reporter
+from cognizer_ros.runtime.requests import LeaseAnswer, Observation
+from cognizer_ros.runtime.scheduler import Scheduler
+
+_RESUMPTIONS_PER_STEP = 500
+"""Keeps a step short on a large task, so that leases are renewed and a cancel is heard."""
+_MARGIN_S = 0.02
+"""Kept back from the budget, because a real timer fires late."""
+_OUT_OF_BUDGET = Unavailable("the budget ran out", unaffordable=True)
+
+
+class Run:
+    def __init__(
+        self,
+        id_: str,
+        task: Task,
+        rig: Rig,
+        policy: Policy,
+        proposers: Sequence[Proposer] = (),
+        planner: Planner = plan,
+    ) -> None:
+        """`proposers` are asked after the written claims, in this order."""
+        self.id = id_
+        self.wake_at = 0.0
+        """When to send a `Tick`, if nothing else has happened by then."""
+        self._task, self._rig, self._policy = task, rig, policy
+        self._proposers, self._plan = proposers, planner
+        self._world = World(rig)
+        inquiry = Inquiry(task, rig, policy, self._world)
+        self._commands: list[Command] = []
+        self._prices = Prices(rig)
+        self._agenda = Agenda(settle_all=policy.settle_all)
+        self._leases = LeaseKeeper(id_, rig)
+        self._jobs = JobRunner(id_, rig, self._prices, send=self._commands.append, log=self._log)
+        self._reporter = Reporter(id_, inquiry, self._prices)
+        self._scheduler = Scheduler(pursue(inquiry), submit=self._submit, withdraw=self._withdraw)
+        self._now = 0.0
+        self._started_at: float | None = None
+        self._stopped_at: float | None = None
+        self._stopped_by: Unavailable | None = None
+        self._tokens_s = 0.0
+        self._error: DeviceError | None = None
+
+    def step(self, event: Event, now: float) -> list[Command]:
+        self._now = now
+        if isinstance(event, Reply) and isinstance(event.answer, LeaseAnswer):
+            self._leases.hear(event.call, event.answer, now)
+        if isinstance(event, Cancel):
+            self._halt(event.reason)
+        elif self._leases.problem and not self._stopped_by:
+            self._error = DeviceError(self._leases.problem) if self._started_at is None else None
+            self._halt(self._leases.problem)
+        elif self._started_at is None and self._leases.acquired and not self._stopped_by:
+            self._started_at = now
+
+        if self._started_at is not None and self._remaining_s <= 0:
+            self._stop(_OUT_OF_BUDGET)
+        if isinstance(event, Reply) and not isinstance(event.answer, LeaseAnswer):
+            self._conclude(self._jobs.hear(event.call, event.answer, now, self._remaining_s))
+        self._conclude(self._jobs.tick(now, self._remaining_s))
+        thinking = (self._started_at is not None or bool(self._stopped_by)) and self._think()
+
+        self._commands += self._leases.calls(now)
+        if self._scheduler.done and self._leases.finished:
+            self._commands.append(self._finish())
+        self.wake_at = now if thinking or self._is_problem_new() else self._next_wake()
+        commands, self._commands[:] = self._commands[:], []
+        return commands
+
+    def progress(self, limit: int) -> Progress:
+        return Progress(self._spent_s, self._task.budget_s, self._reporter.changes(limit))
+
+    @property
+    def is_stopping(self) -> bool:
+        return self._stopped_by is not None
+
+    @property
+    def _spent_s(self) -> float:
+        if self._started_at is None:
+            return 0.0
+        until = self._now if self._stopped_at is None else self._stopped_at
+        return until - self._started_at + self._tokens_s
+
+    @property
+    def _remaining_s(self) -> float:
+        budget_s = self._task.budget_s
+        left = budget_s - min(_MARGIN_S, budget_s / 20) - self._spent_s
+        return left if left > 1e-6 else 0.0
+
+    def _is_problem_new(self) -> bool:
+        return bool(self._leases.problem) and not self._stopped_by
+
+    def _next_wake(self) -> float:
+        running = self._started_at is not None and not self._stopped_by
+        out_of_budget_at = self._now + self._remaining_s if running else float("inf")
+        return min(self._leases.wake_at, self._jobs.wake_at, out_of_budget_at)
+
+    def _think(self) -> bool:
+        """Advance and plan until everything waits. True if there is more to do at once."""
+        scheduler = self._scheduler
+        for _ in range(_RESUMPTIONS_PER_STEP):
+            if scheduler.done:
+                self._stop(Unavailable("", final=True))
+                return False
+            if not scheduler.blocked:
+                scheduler.resume_one()
+            elif not self._dispatch():
+                return False
+        return True
+
+    def _dispatch(self) -> bool:
+        """Carry out the next plan. True if that answered a need."""
+        chosen = self._plan(
+            self._agenda, self._jobs.bench, self._prices, self._remaining_s, self._rig
+        )
+        for decision in chosen.decisions:
+            self._reporter.decisions.append(decision)
+            self._log(decision)
+        for job in chosen.jobs:
+            self._jobs.start(job, self._now, self._remaining_s)
+        for need, reason in chosen.declined:
+            self._answer(need, reason)
+        if repair := chosen.repair:
+            self._world.apply(repair.claim.unit.remedy)
+            self._note(Repaired(repair.claim))
+            for waiting in self._agenda.everything():
+                self._answer(
+                    waiting, None if waiting is repair else Unavailable(OUTDATED, final=True)
+                )
+        return bool(chosen.declined or chosen.repair)
+
+    def _submit(self, need: Need[Any]) -> None:
+        answer: object = None
+        match need:
+            case Record(note):
+                self._note(note)
+            case Survey(anchor):
+                answer = tuple(q for p in self._proposers for q in p.needs(anchor, self._rig))
+            case Propose(anchor):
+                answer = self._propose(anchor)
+            case Read() if self._was_answered(need):
+                pass
+            case Read() | Do() | Repair():
+                self._agenda.add(need)
+                if self._stopped_by:
+                    self._answer(need, self._stopped_by)
+                return
+        self._scheduler.answer(need, answer)
+
+    def _was_answered(self, read: Read) -> bool:
+        answers = self._world.answers(self._world.subject(read.quantity, read.state))
+        return any(channel.name in answers for channel in read.channels)
+
+    def _withdraw(self, need: Need[Any]) -> None:
+        assert isinstance(need, Read | Do | Repair)
+        self._agenda.remove(need)
+
+    def _answer(self, need: Waiting, reason: Unavailable | None) -> None:
+        if self._scheduler.is_waiting(need):
+            self._agenda.remove(need)
+            if reason and self._stopped_by and isinstance(need, Do):
+                reason = replace(reason, final=True)  # or it would be asked for again
+            self._scheduler.answer(need, reason)
+
+    def _propose(self, anchor: Anchor) -> Backbone | None:
+        if backbone := Written().propose(anchor, self._rig):
+            return backbone
+        for proposer in self._proposers:
+            if self._stopped_by or self._remaining_s <= 0:
+                break
+            backbone = proposer.propose(anchor, self._rig)
+            if backbone:
+                price_s = backbone.tokens * self._policy.seconds_per_token
+                self._tokens_s += min(price_s, self._remaining_s)
+                if backbone.name not in anchor.tried:
+                    return backbone
+        return None
+
+    def _conclude(self, ended: Ended | None) -> None:
+        if ended is None:
+            return
+        job = ended.job
+        if ended.failure:
+            if job.do:
+                self._answer(job.do, Unavailable(ended.failure, final=True, attempted=True))
+            self._halt(ended.failure)
+        elif job.do:
+            self._world.advance(setting.control for setting in job.do.action.settings)
+            for change in self._agenda.changes():
+                if isinstance(change, Do):
+                    self._answer(change, None if change is job.do else Unavailable("outdated"))
+        elif ended.observation:
+            channel = job.steps[-1]
+            assert isinstance(channel, Channel)
+            self._observed(
+                channel, ended.observation, self._world.subject(channel.quantity, job.state)
+            )
+
+    def _observed(self, channel: Channel, seen: Observation, subject: Subject) -> None:
+        answer: Reading | Refusal = Refusal(channel, subject, seen.reason, seen.raw)
+        if seen.value is not None and seen.standing is not None:
+            standing = min(seen.standing, channel.standing)
+            number = len(self._reporter.readings) + 1
+            answer = Reading(
+                number, channel, subject, seen.value, standing, seen.raw, self._spent_s
+            )
+            self._reporter.readings.append(answer)
+        self._log(answer)
+        if seen.expired:
+            self._stop(_OUT_OF_BUDGET)
+            return
+        self._world.add(answer)
+        for read in self._agenda.served_by(channel, subject.state):
+            self._answer(read, None)
+        if seen.lost:
+            reason = self._jobs.bench.lost[channel.device] = f"{channel.device}: {seen.reason}"
+            named = (self._rig.controls[control].device for control in self._task.named)
+            if channel.device in named:
+                self._halt(reason)  # its settings can no longer be counted on
+
+    def _halt(self, reason: str) -> None:
+        self._stop(Unavailable(reason, final=True))
+
+    def _stop(self, reason: Unavailable) -> None:
+        """Make safe now. The coroutines unwind meanwhile, with `reason` for all that they ask."""
+        if self._stopped_by:
+            return
+        self._stopped_by, self._stopped_at = reason, self._now
+        for job in self._jobs.abandon():
+            if job.do:
+                self._answer(job.do, replace(reason, attempted=True))
+        for need in self._agenda.everything():
+            self._answer(need, reason)
+        exposed = reversed(self._jobs.exposed)
+        self._leases.release([self._rig.controls[name].device for name in exposed], self._now)
+
+    def _finish(self) -> Finish:
+        if self._error:
+            return Finish(self._error)
+        assert self._stopped_by and self._stopped_at is not None
+        answers, controls = self._leases.released, self._rig.controls
+        unsafe = [entry for answer in answers.values() for entry in answer.unsafe]
+        for setting in self._rig.safe(reversed(self._jobs.exposed)):
+            if (device := controls[setting.control].device) not in answers:
+                unsafe.append(f"{setting.control}: the node of {device} did not answer")
+            why = next((u for u in unsafe if u.startswith(f"{setting.control}: ")), "")
+            self._log(Acted(setting, Phase.NOT_CONFIRMED_SAFE if why else Phase.MADE_SAFE, why))
+
+        # A reading is of the state that was commanded only if that state was kept to the end.
+        reason = self._stopped_by.reason
+        for device in sorted(self._jobs.touched):
+            if not (answer := answers.get(device)) or not answer.held or answer.unsafe:
+                lost = f"control of {device} was lost, so its settings cannot be vouched for"
+                self._reporter.tree.void(lost)
+                reason = f"{reason}; {lost}" if reason else lost
+                break
+        ending = Ending(reason, tuple(unsafe), self._spent_s, self._now - self._stopped_at)
+        return Finish(self._reporter.report(ending))
+
+    def _note(self, note: Note) -> None:
+        if entry := self._reporter.note(note, self._spent_s):
+            self._log(entry)
+
+    def _log(self, entry: Entry) -> None:
+        self._commands.append(Log(entry, self._spent_s))

@@ -1,0 +1,190 @@
+"""What the devices of one process share: leases, interlocks and the order of making safe."""
+
+import threading
+from collections.abc import Callable, Iterable, Sequence
+
+from cognizer_ros.core.rig import Rig
+from cognizer_ros.core.settings import Setting
+from cognizer_ros.drivers.base import Clock, Deadline, RefusedError
+from cognizer_ros.runtime.lease_table import LeaseTable
+
+SAFING_STEP_S = 0.25
+"""How long one instrument may hold up the next while the rig is being made safe."""
+_RETRY_S = 2.0
+
+Writer = Callable[[Setting, Deadline], None]
+
+
+class Station:
+    def __init__(
+        self,
+        rig: Rig,
+        clock: Clock,
+        *,
+        journal: Callable[[Sequence[str]], None] = lambda controls: None,
+    ) -> None:
+        """`journal` is told which controls would need making safe, before any of them moves."""
+        self.rig, self.clock = rig, clock
+        self.writers: dict[str, Writer] = {}
+        """By device: how to command a setting, whatever the leases say."""
+        self._journal = journal
+        self._lock = threading.Lock()
+        self._safing = threading.RLock()
+        self._leases = LeaseTable()
+        self._commanded: dict[str, Setting] = {}
+        self._exposed: list[str] = []
+        """Controls that may be away from safe, in the order set."""
+        self._unconfirmed: dict[str, str] = {}
+        self._interruptions = dict.fromkeys(rig.devices, 0)
+        self._next_retry_at = 0.0
+
+    def is_leased(self) -> bool:
+        with self._lock:
+            return bool(self._leases)
+
+    def holds(self, device: str, holder: str) -> bool:
+        with self._lock:
+            return self._leases.holder(device) == holder and holder not in self._lapsed()
+
+    def refusal(self, device: str, holder: str) -> str | None:
+        with self._lock:
+            return self._leases.refusal(device, holder)
+
+    def acquire(self, device: str, holder: str, duration_s: float) -> str | None:
+        """Grant a lease, or say why not."""
+        with self._safing:
+            if self.refusal(device, holder) is None and self.unsafe([device]):
+                self._make_safe([device])
+            if unsafe := self.unsafe([device]):
+                return f"not confirmed safe since an earlier run: {'; '.join(unsafe)}"
+            with self._lock:
+                if refusal := self._leases.refusal(device, holder):
+                    return refusal
+                self._leases.grant(device, holder, self.clock.now() + duration_s)
+                return None
+
+    def renew(self, device: str, holder: str, duration_s: float) -> bool:
+        with self._lock:
+            held = self._leases.holder(device) == holder and holder not in self._lapsed()
+            if held:
+                self._leases.grant(device, holder, self.clock.now() + duration_s)
+            return held
+
+    def release(self, holder: str) -> bool:
+        """End a holder's leases and make its devices safe. True if it held them without a break."""
+        self._end(holder, voluntarily=True)
+        with self._lock:
+            return self._leases.was_unbroken(holder)
+
+    def revoke(self, devices: Iterable[str]) -> None:
+        """Take these devices from whoever holds them, and make them safe."""
+        with self._safing:
+            for device in (devices := list(devices)):
+                with self._lock:
+                    holder = self._leases.holder(device)
+                if holder:
+                    self._end(holder, voluntarily=False)
+            self._make_safe(devices)
+
+    def recover(self, controls: Sequence[str]) -> None:
+        """Make safe what a process that died had written to its journal."""
+        with self._lock:
+            self._exposed = list(controls)
+        self.revoke(self.rig.devices)
+
+    def watch(self) -> None:
+        """Call often: ends leases that were not renewed, and retries what is not yet safe."""
+        with self._lock:
+            lapsed = self._lapsed()
+        for holder in lapsed:
+            self._end(holder, voluntarily=False)
+        if self._unconfirmed and self.clock.now() >= self._next_retry_at:
+            with self._safing:
+                self._make_safe({self.rig.controls[c].device for c in self._unconfirmed})
+
+    def unsafe(self, devices: Iterable[str]) -> list[str]:
+        """Controls whose safe state could not be confirmed, each with the reason."""
+        with self._lock:
+            wanted, controls = set(devices), self.rig.controls
+            return [
+                f"{c}: {why}"
+                for c, why in self._unconfirmed.items()
+                if controls[c].device in wanted
+            ]
+
+    def deadline(self, device: str, timeout_s: float) -> Deadline:
+        """For a call that gives way as soon as its device is to be made safe."""
+        count = self._interruptions[device]
+        deadline = Deadline(self.clock, interrupted=lambda: self._interruptions[device] != count)
+        return deadline.within(timeout_s) if timeout_s > 0 else deadline
+
+    def in_force(self, settings: Iterable[Setting]) -> bool:
+        with self._lock:
+            return all(self._commanded.get(setting.control) == setting for setting in settings)
+
+    def permit(self, setting: Setting, holder: str, order: Sequence[str]) -> None:
+        """Call with the device's port in hand, before any byte is written."""
+        control = self.rig.controls[setting.control]
+        with self._lock:
+            if self._leases.holder(control.device) != holder or holder in self._lapsed():
+                raise RefusedError(f"{holder or 'the caller'} holds no lease on {control.device}")
+            if interlock := self.rig.forbids(self._commanded, [setting]):
+                raise RefusedError(f"interlock '{interlock}' forbids {setting}")
+            self._commanded.pop(control.name, None)
+            exposed = dict.fromkeys(self._exposed + [control.name] * (control.safe is not None))
+            ordered = {name: None for name in order if name in exposed}
+            self._expose(list(ordered | exposed))
+
+    def acknowledge(self, setting: Setting, holder: str) -> None:
+        with self._lock:
+            if self._leases.holder(self.rig.controls[setting.control].device) == holder:
+                self._commanded[setting.control] = setting
+                if self.rig.is_safe(setting):
+                    self._expose([name for name in self._exposed if name != setting.control])
+
+    def _lapsed(self) -> set[str]:
+        return self._leases.lapsed(self.clock.now())
+
+    def _expose(self, controls: list[str]) -> None:
+        if controls != self._exposed:
+            self._exposed = controls
+            self._journal(controls)
+
+    def _end(self, holder: str, *, voluntarily: bool) -> None:
+        with self._safing:
+            with self._lock:
+                devices = self._leases.end(
+                    holder, unbroken=voluntarily and holder not in self._lapsed()
+                )
+            self._make_safe(devices)
+
+    def _make_safe(self, devices: Iterable[str]) -> None:
+        with self._lock:
+            wanted, controls = set(devices), self.rig.controls
+            for device in wanted:
+                self._interruptions[device] += 1
+            # Between leases anyone may turn a knob, so nothing is remembered as commanded.
+            for name in [name for name in self._commanded if controls[name].device in wanted]:
+                del self._commanded[name]
+            left = self.rig.safe(c for c in reversed(self._exposed) if controls[c].device in wanted)
+        # First everything in order and at pace; then patience for the instruments that were slow.
+        left = tuple(s for s in left if self._try(s, Deadline(self.clock).within(SAFING_STEP_S)))
+        failures: dict[str, str | None] = {}
+        for setting in left:
+            device = controls[setting.control].device
+            failures[device] = failures.get(device) or self._try(setting, Deadline(self.clock))
+            if failure := failures[device]:
+                with self._lock:
+                    self._unconfirmed[setting.control] = failure
+        self._next_retry_at = self.clock.now() + _RETRY_S
+
+    def _try(self, setting: Setting, deadline: Deadline) -> str | None:
+        """Command a safe setting. Returns why it was not confirmed."""
+        try:
+            self.writers[self.rig.controls[setting.control].device](setting, deadline)
+        except Exception as error:  # not even a faulty driver may keep the others from safe
+            return str(error) or type(error).__name__
+        with self._lock:
+            self._unconfirmed.pop(setting.control, None)
+            self._expose([name for name in self._exposed if name != setting.control])
+        return None

@@ -1,0 +1,167 @@
+"""The SQLite record of every run, written as the run goes."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Any
+
+from cognizer_ros.core.entries import Acted, Entry, Priced
+from cognizer_ros.core.errors import CognizerError, StoreError
+from cognizer_ros.core.evidence import Reading, Refusal
+from cognizer_ros.core.plain import plain, plain_settings
+from cognizer_ros.core.report import CheckReport, Decision, RepairReport, Report
+from cognizer_ros.core.rig import Rig
+from cognizer_ros.core.task import Policy, Task
+
+FORMAT_VERSION = 1
+FILE_NAME = "ledger.sqlite"
+_APPLICATION_ID = int.from_bytes(b"Cogz", "big")
+_BUSY_TIMEOUT_S = 5.0
+
+_TABLES = {
+    "readings": """id INTEGER, channel TEXT NOT NULL, quantity TEXT NOT NULL, value, unit TEXT,
+        low REAL, high REAL, standing TEXT, commanded TEXT NOT NULL, epoch INTEGER NOT NULL,
+        raw BLOB NOT NULL, refusal TEXT""",
+    "actions": """control TEXT NOT NULL, value NOT NULL, unit TEXT NOT NULL, phase TEXT NOT NULL,
+        reason TEXT NOT NULL, raw BLOB NOT NULL""",
+    "prices": "name TEXT NOT NULL, seconds REAL NOT NULL",
+    "decisions": """claims TEXT NOT NULL, subject TEXT NOT NULL, route TEXT NOT NULL,
+        channel TEXT NOT NULL, options TEXT NOT NULL, remaining_s REAL NOT NULL""",
+    "checks": """claim TEXT NOT NULL, whole INTEGER NOT NULL, status TEXT NOT NULL,
+        reason TEXT NOT NULL, evidence TEXT NOT NULL""",
+    "repairs": "claim TEXT NOT NULL, settings TEXT NOT NULL",
+}
+_RUNS = """id TEXT PRIMARY KEY, started_at TEXT NOT NULL, goal TEXT NOT NULL,
+    task_name TEXT NOT NULL, task TEXT NOT NULL, devices TEXT NOT NULL, policy TEXT NOT NULL,
+    budget_s REAL NOT NULL, required_standing TEXT NOT NULL,
+    ended_at TEXT, verdict TEXT, reason TEXT, safe INTEGER, report TEXT"""
+
+
+def default_store() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "cognizer"
+
+
+class Ledger:
+    """For use by one thread. What a method has returned from survives the death of the process."""
+
+    def __init__(self, store: Path) -> None:
+        self.path = store / FILE_NAME
+        with self._reporting():
+            store.mkdir(parents=True, exist_ok=True)
+            self._database = sqlite3.connect(self.path, timeout=_BUSY_TIMEOUT_S)
+            try:
+                self._prepare()
+            except BaseException:
+                self._database.close()
+                raise
+
+    def close(self) -> None:
+        self._database.close()
+
+    def begin(self, run: str, name: str, text: str, task: Task, rig: Rig, policy: Policy) -> None:
+        devices = _json(tuple(rig.devices.values()))
+        row = (run, _now(), task.goal, name, text, devices, _json(policy), task.budget_s)
+        with self._reporting(), self._database:
+            self._insert("runs", (*row, task.standing.word, *[None] * 5))
+
+    def write(self, run: str, entries: Iterable[tuple[float, Entry]]) -> None:
+        with self._reporting(), self._database:
+            for at_s, entry in entries:
+                table, row = _row(entry)
+                self._insert(table, (run, at_s, *row))
+
+    def finish(self, run: str, result: Report | CognizerError) -> None:
+        row: tuple[Any, ...] = (None, str(result), None, None)
+        if isinstance(result, Report):
+            row = (result.verdict.value, result.reason, result.safe, _json(result))
+        with self._reporting(), self._database:
+            self._database.execute(
+                "UPDATE runs SET ended_at = ?, verdict = ?, reason = ?, safe = ?, report = ? "
+                "WHERE id = ?",
+                (_now(), *row, run),
+            )
+
+    def _insert(self, table: str, row: tuple[Any, ...]) -> None:
+        self._database.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+
+    def _prepare(self) -> None:
+        database = self._database
+        with database:
+            database.execute("BEGIN IMMEDIATE")  # two first runs must not both create the tables
+            (application,) = database.execute("PRAGMA application_id").fetchone()
+            (version,) = database.execute("PRAGMA user_version").fetchone()
+            if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
+                self._create()
+            elif application != _APPLICATION_ID:
+                raise StoreError(f"{self.path} is not a Cognizer ledger. Choose another --store.")
+            elif version != FORMAT_VERSION:
+                raise StoreError(
+                    f"{self.path} has format {version}, and this release knows {FORMAT_VERSION}. "
+                    "Upgrade Cognizer, or choose another --store."
+                )
+        database.execute("PRAGMA journal_mode = WAL")
+        database.execute("PRAGMA synchronous = NORMAL")
+
+    def _create(self) -> None:
+        execute = self._database.execute
+        execute(f"CREATE TABLE runs ({_RUNS})")
+        for table, columns in _TABLES.items():
+            shared = "run TEXT NOT NULL REFERENCES runs, at_s REAL NOT NULL"
+            execute(f"CREATE TABLE {table} ({shared}, {columns})")
+            execute(f"CREATE INDEX {table}_by_run ON {table} (run)")
+        execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+        execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise StoreError(f"{self.path} cannot be written: {cause}.") from None
+
+
+def _row(entry: Entry) -> tuple[str, tuple[Any, ...]]:
+    match entry:
+        case Reading() | Refusal():
+            channel, subject = entry.channel, entry.subject
+            commanded = json.dumps(plain_settings(subject.state.settings))
+            id_ = value = low = high = standing = refusal = None
+            if isinstance(entry, Reading):
+                seen = entry.report()
+                id_, value, low, high = seen.id, plain(seen.value), seen.low, seen.high
+                standing = seen.standing.word
+            else:
+                refusal = entry.reason
+            found = (id_, channel.name, channel.quantity, value, channel.unit, low, high, standing)
+            return "readings", (*found, commanded, subject.epoch, entry.raw, refusal)
+        case Acted(setting, phase, reason, raw):
+            command = (setting.control, plain(setting.value), setting.unit)
+            return "actions", (*command, phase.value, reason, raw)
+        case Priced(name, seconds):
+            return "prices", (name, seconds)
+        case Decision(claims, what, route, chosen, options, remaining_s):
+            return "decisions", (
+                _json(claims),
+                what,
+                route.value,
+                chosen,
+                _json(options),
+                remaining_s,
+            )
+        case CheckReport(claim, whole, status, reason, evidence):
+            return "checks", (claim, whole, status.value, reason, _json(evidence))
+        case RepairReport(claim, settings):
+            return "repairs", (claim, json.dumps(plain_settings(settings)))
+
+
+def _json(value: Any) -> str:
+    return json.dumps(plain(value))
+
+
+def _now() -> str:
+    return datetime.now(timezone.utc).isoformat(timespec="milliseconds")
