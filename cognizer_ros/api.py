@@ -1,0 +1,74 @@
+"""Solving a task from Python."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from cognizer_ros.core.errors import InputError
+from cognizer_ros.core.plain import plain
+from cognizer_ros.core.report import Report, Watcher
+from cognizer_ros.core.standing import Standing
+from cognizer_ros.files.document import read_text
+from cognizer_ros.files.request import SolveRequest
+from cognizer_ros.files.schema import parse_positive_seconds
+from cognizer_ros.files.task_file import vet_task
+from cognizer_ros.nodes.local import solve_locally
+
+FilePath = str | os.PathLike[str]
+
+
+def solve(
+    task: FilePath,
+    rig: FilePath | None = None,
+    *,
+    budget: float | str | None = None,
+    accept: str | None = None,
+    repair: bool = False,
+    settle_all: bool = False,
+    store: FilePath | None = None,
+    namespace: str = "",
+) -> dict[str, Any]:
+    """Run a task file and return what `cognizer run --json` prints.
+
+    With `rig`, its nodes are started and stopped again; without, those running in `namespace` are
+    used. `budget` is in seconds, or text such as "500 ms". Bad input or an unusable device raises a
+    `CognizerError`. Look at `result["safe"]` as well as `result["verdict"]`.
+    """
+    request = make_request(task, budget, accept, repair=repair, settle_all=settle_all, store=store)
+    result: dict[str, Any] = plain(submit(request, rig, namespace, Watcher()))
+    return result
+
+
+def make_request(
+    task: FilePath,
+    budget: float | str | None,
+    accept: str | None,
+    *,
+    repair: bool,
+    settle_all: bool,
+    store: FilePath | None,
+) -> SolveRequest:
+    budget_s = 0.0
+    if budget is not None:
+        try:
+            budget_s = parse_positive_seconds(budget if isinstance(budget, str) else f"{budget} s")
+        except InputError as error:
+            raise InputError(f"budget: {error}") from None
+    return SolveRequest(
+        task=read_text(Path(task)),
+        task_name=os.fspath(task).encode(errors="replace").decode(),
+        budget_s=budget_s,
+        accept=None if accept is None else Standing.parse(accept),
+        repair=repair,
+        settle_all=settle_all,
+        store=str(Path(store).absolute()) if store else "",
+    )
+
+
+def submit(request: SolveRequest, rig: FilePath | None, namespace: str, watcher: Watcher) -> Report:
+    if rig is not None:
+        return solve_locally(request, Path(rig), namespace, watcher)
+    vet_task(request.document())
+    from cognizer_ros.nodes.remote import solve_remotely  # loads ROS
+
+    return solve_remotely(request, namespace, watcher)

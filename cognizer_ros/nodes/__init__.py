@@ -1,0 +1,1 @@
+"""The rclpy shells around the runtime, and the processes that host them."""

@@ -1,0 +1,108 @@
+"""The lifecycle node of one device."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.context import Context
+from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+
+import cognizer_ros.srv as srv
+from cognizer_ros.core.errors import InputError
+from cognizer_ros.nodes.spinning import on_worker
+from cognizer_ros.nodes.wire import fill, unpack
+from cognizer_ros.runtime.device import Device
+from cognizer_ros.runtime.requests import Intervene, Lease, LeaseAnswer, Observe, Operation
+
+_RETRY_AFTER_S = 1.0
+
+
+class DeviceNode(LifecycleNode):
+    """Starts itself. If that fails it stays up, says why, and tries again when next described."""
+
+    def __init__(self, device: Device, namespace: str, context: Context, *, quiet: bool) -> None:
+        super().__init__(
+            device.name, namespace=namespace, context=context, start_parameter_services=False
+        )
+        self._device, self._quiet = device, quiet
+        self._port_worker = ThreadPoolExecutor(1)
+        # Apart from the port's worker, so that a release never waits behind a slow read.
+        self._lease_worker = ThreadPoolExecutor(1)
+        self._retry_at: float | None = 0.0
+        """None once it has started: from then on its state is the user's to change."""
+        self._port_worker.submit(self._start)
+        group = ReentrantCallbackGroup()
+        self.create_service(srv.Describe, "~/describe", self._describe, callback_group=group)
+        self.create_service(srv.Observe, "~/observe", self._observe, callback_group=group)
+        self.create_service(srv.Intervene, "~/intervene", self._intervene, callback_group=group)
+        self.create_service(srv.Lease, "~/lease", self._lease, callback_group=group)
+
+    def stay_down(self) -> None:
+        self._retry_at = None
+
+    def destroy_node(self) -> None:
+        self._port_worker.shutdown(cancel_futures=True)
+        self._lease_worker.shutdown(cancel_futures=True)
+        super().destroy_node()
+
+    def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
+        fault = self._device.open()
+        self._device.fault = fault or f"{self._device.name} is not active"
+        if fault and not self._quiet:
+            self.get_logger().error(fault)
+        return TransitionCallbackReturn.FAILURE if fault else TransitionCallbackReturn.SUCCESS
+
+    def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._device.active, self._retry_at = True, None
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        device = self._device
+        device.active = False
+        device.station.revoke([device.name])
+        for entry in device.station.unsafe([device.name]):
+            self.get_logger().fatal(f"SAFE STATE NOT CONFIRMED: {entry}")
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._device.close()
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self.stay_down()
+        self.on_deactivate(state)
+        return self.on_cleanup(state)
+
+    def _start(self) -> None:
+        if self._retry_at is None or time.monotonic() < self._retry_at:
+            return
+        configured = self.trigger_configure() == TransitionCallbackReturn.SUCCESS
+        if self._retry_at is not None:
+            self._retry_at = time.monotonic() + _RETRY_AFTER_S
+            if configured:
+                self.trigger_activate()
+
+    async def _describe(self, request: Any, response: Any) -> Any:
+        if self._retry_at is not None:
+            await on_worker(self, self._port_worker, self._start)
+        return fill(response, self._device.describe())
+
+    async def _observe(self, request: Any, response: Any) -> Any:
+        work = partial(self._device.observe, unpack(Observe, request))
+        return fill(response, await on_worker(self, self._port_worker, work))
+
+    async def _intervene(self, request: Any, response: Any) -> Any:
+        work = partial(self._device.intervene, unpack(Intervene, request))
+        return fill(response, await on_worker(self, self._port_worker, work))
+
+    async def _lease(self, request: Any, response: Any) -> Any:
+        try:
+            lease = unpack(Lease, request)
+        except InputError as error:
+            return fill(response, LeaseAnswer(reason=str(error)))
+        if lease.operation is Operation.RENEW:
+            return fill(response, self._device.lease(lease))
+        work = partial(self._device.lease, lease)
+        return fill(response, await on_worker(self, self._lease_worker, work))

@@ -1,0 +1,78 @@
+"""The process that hosts the device nodes of a rig."""
+
+import argparse
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+from cognizer_ros.core.errors import InputError
+from cognizer_ros.core.exit_status import ExitStatus
+from cognizer_ros.drivers.base import POLL_S, SteadyClock
+from cognizer_ros.files.document import Document
+from cognizer_ros.files.rig_file import RigFile, read_rig
+from cognizer_ros.nodes.guardian import Tether, guard
+from cognizer_ros.nodes.signals import stop_requests
+from cognizer_ros.runtime.device import Device
+from cognizer_ros.runtime.station import Station
+
+_LINGER_S = 1.0
+"""Long enough for a solver whose lease was taken away to ask whether all is safe."""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rig", type=Path, required=True)
+    parser.add_argument("--namespace", required=True)
+    parser.add_argument("--lifeline", action="store_true", help="stop when standard input ends")
+    options = parser.parse_args()
+    with stop_requests() as stop_requested:
+        try:
+            rig_file = read_rig(Document.load(options.rig))
+        except InputError as error:
+            print(error, file=sys.stderr)
+            sys.exit(ExitStatus.BAD_INPUT)
+        # The parent that holds a lifeline reports a device's fault itself.
+        worker = partial(_serve, rig_file, options.namespace, options.lifeline)
+        sys.exit(guard(worker, stop_requested, lifeline=options.lifeline))
+
+
+def _serve(
+    rig_file: RigFile, namespace: str, quiet: bool, tether: Tether, left: Sequence[str]
+) -> int:
+    station = Station(rig_file.rig, SteadyClock(), journal=tether.journal)
+    devices = [
+        Device(name, driver, station, origin=rig_file.origins[name])
+        for name, driver in rig_file.drivers.items()
+    ]
+    station.recover(left)
+    if not tether.should_stop():
+        _serve_nodes(devices, station, namespace, quiet, tether)
+    for entry in (unsafe := station.unsafe(rig_file.drivers)):
+        print(f"SAFE STATE NOT CONFIRMED: {entry}", file=sys.stderr, flush=True)
+    return ExitStatus.UNSAFE if unsafe else ExitStatus.OK
+
+
+def _serve_nodes(
+    devices: list[Device], station: Station, namespace: str, quiet: bool, tether: Tether
+) -> None:
+    # Imported only now: after a crash, making safe must not wait for ROS to load.
+    from cognizer_ros.nodes.device_node import DeviceNode
+    from cognizer_ros.nodes.spinning import ros_context, spinning
+
+    with ros_context() as context, ExitStack() as stack:
+        nodes = [DeviceNode(device, namespace, context, quiet=quiet) for device in devices]
+        for node in nodes:
+            stack.enter_context(spinning(node))
+        # The watchdog has this thread to itself, so no callback can hold it up.
+        while not tether.should_stop(POLL_S):
+            station.watch()
+        for node, device in zip(nodes, devices, strict=True):
+            node.stay_down()
+            device.active, device.fault = False, f"{device.name} is shutting down"
+        was_leased = station.is_leased()
+        station.revoke(device.name for device in devices)
+        if was_leased:
+            time.sleep(_LINGER_S)

@@ -1,0 +1,64 @@
+"""Drives a run on real time: replies from ROS go in, and calls and ledger entries come out."""
+
+import time
+from queue import Empty, SimpleQueue
+
+from cognizer_ros.core.errors import CognizerError, StoreError
+from cognizer_ros.core.report import Report, Watcher
+from cognizer_ros.nodes.links import Links
+from cognizer_ros.runtime.protocol import Call, Cancel, Event, Finish, Log, Tick
+from cognizer_ros.runtime.requests import Lease
+from cognizer_ros.runtime.run import Run
+from cognizer_ros.store.ledger import Ledger
+
+_POLL_S = 0.02
+_PROGRESS_EVERY_S = 0.1
+_CLAIMS_PER_PROGRESS = 200
+
+
+def drive(run: Run, links: Links, ledger: Ledger, watcher: Watcher) -> Report:
+    events: SimpleQueue[Event] = SimpleQueue()
+    store_error: StoreError | None = None
+    next_progress_at = 0.0
+    event: Event = Tick()
+    while True:
+        if watcher.cancelled() and not run.is_stopping:
+            events.put(event)
+            event = Cancel()
+        commands = run.step(event, now := time.monotonic())
+        entries = [(log.at_s, log.entry) for log in commands if isinstance(log, Log)]
+        if entries and not store_error:
+            try:
+                ledger.write(run.id, entries)
+            except StoreError as error:
+                store_error = error
+                events.put(Cancel(str(error)))
+        for command in commands:
+            if isinstance(command, Finish):
+                return _finish(run.id, command.result, ledger, store_error)
+            # Nothing is done that is not on record, except making safe.
+            if isinstance(command, Call) and (
+                not store_error or isinstance(command.request, Lease)
+            ):
+                links.send(command, events.put)
+        if watcher.on_progress and now >= next_progress_at:
+            next_progress_at = now + _PROGRESS_EVERY_S
+            watcher.on_progress(run.progress(_CLAIMS_PER_PROGRESS))
+        try:
+            event = events.get(timeout=max(0.0, min(run.wake_at - time.monotonic(), _POLL_S)))
+        except Empty:
+            event = Tick()
+
+
+def _finish(
+    run: str, result: Report | CognizerError, ledger: Ledger, store_error: StoreError | None
+) -> Report:
+    try:
+        ledger.finish(run, store_error or result)
+    except StoreError as error:
+        store_error = store_error or error
+    if isinstance(result, CognizerError):
+        raise result
+    if store_error and result.safe:  # an unsafe bench is the more urgent news
+        raise store_error
+    return result

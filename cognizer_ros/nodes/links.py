@@ -1,0 +1,114 @@
+"""The solver's connections to the device nodes in its namespace."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from rclpy.node import Node
+
+import cognizer_ros.srv as srv
+from cognizer_ros.core.devices import Description
+from cognizer_ros.core.errors import DeviceError
+from cognizer_ros.core.rig import Rig
+from cognizer_ros.nodes.wire import fill, unpack
+from cognizer_ros.runtime.protocol import Call, Reply
+from cognizer_ros.runtime.requests import (
+    Acknowledgement,
+    Intervene,
+    Lease,
+    LeaseAnswer,
+    Observation,
+    Observe,
+)
+
+DISCOVERY_S = 8.0
+_START_S = 30.0
+_POLL_S = 0.002
+_ASK_AGAIN_S = 0.5
+_SERVICES: dict[type, tuple[str, Any, Any]] = {
+    Description: ("describe", srv.Describe, Description),
+    Observe: ("observe", srv.Observe, Observation),
+    Intervene: ("intervene", srv.Intervene, Acknowledgement),
+    Lease: ("lease", srv.Lease, LeaseAnswer),
+}
+
+
+class Links:
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._clients: dict[str, dict[type, Any]] = {}
+        self._unanswered: dict[Any, Any] = {}
+
+    def describe(self, starting: Rig | None, give_up: Callable[[], bool]) -> Rig:
+        """Ask every device here what it offers. Raises `DeviceError` unless all can be used.
+
+        `starting` is the rig whose nodes the caller has just started, if it has.
+        """
+        expected = starting.devices if starting else {}
+        opening_s = (_START_S + device.timeout_s for device in expected.values())
+        deadline = time.monotonic() + max(opening_s, default=DISCOVERY_S)
+        found: dict[str, Description] = {}
+        asked_at: dict[str, float] = {}
+        while True:
+            answered = dict(found)
+            promised = {*expected, *(peer for device in answered.values() for peer in device.peers)}
+            present = {name for name in promised | self._on_graph() if self._is_ready(name)}
+            silent = (promised | present) - answered.keys()
+            if (answered and not silent) or time.monotonic() > deadline or give_up():
+                break
+            for name in silent & present:
+                if time.monotonic() > asked_at.get(name, -_ASK_AGAIN_S) + _ASK_AGAIN_S:
+                    asked_at[name] = time.monotonic()
+                    self._ask(name, Description, None, partial(found.__setitem__, name))
+            time.sleep(_POLL_S)
+
+        # A silent node that no rig claims is one that died, and has yet to leave the graph.
+        namespace = self._node.get_namespace()
+        faults = [device.fault for _, device in sorted(answered.items()) if device.fault]
+        faults += [
+            f"the node of {name} did not answer in {namespace}"
+            for name in sorted(silent & promised)
+        ]
+        if faults or not answered:
+            raise DeviceError("\n".join(faults) or f"there are no device nodes in {namespace}")
+        return Rig(device for _, device in sorted(answered.items()))
+
+    def send(self, call: Call, deliver: Callable[[Reply], None]) -> None:
+        request = call.request
+        self._ask(call.device, type(request), request, lambda answer: deliver(Reply(call, answer)))
+
+    def forget_unanswered(self) -> None:
+        while self._unanswered:
+            future, client = self._unanswered.popitem()
+            client.remove_pending_request(future)
+
+    def _ask(self, device: str, kind: type, request: Any, deliver: Callable[[Any], None]) -> None:
+        _, service, answer_kind = _SERVICES[kind]
+        client = self._clients[device][kind]
+
+        def on_answer(future: Any) -> None:
+            self._unanswered.pop(future, None)
+            deliver(unpack(answer_kind, future.result()))
+
+        future = client.call_async(
+            fill(service.Request(), request) if request else service.Request()
+        )
+        self._unanswered[future] = client
+        future.add_done_callback(on_answer)
+
+    def _on_graph(self) -> set[str]:
+        here = self._node.get_namespace().rstrip("/")
+        services = self._node.get_service_names_and_types()
+        paths = (
+            name.rsplit("/", 2) for name, kinds in services if "cognizer_ros/srv/Describe" in kinds
+        )
+        return {path[1] for path in paths if len(path) == 3 and path[0] == here}
+
+    def _is_ready(self, device: str) -> bool:
+        if device not in self._clients:
+            self._clients[device] = {
+                kind: self._node.create_client(service, f"{device}/{name}")
+                for kind, (name, service, _) in _SERVICES.items()
+            }
+        return all(client.service_is_ready() for client in self._clients[device].values())

@@ -1,0 +1,112 @@
+"""The solver node: it finds the devices in its namespace and runs one task at a time on them."""
+
+import threading
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Any
+
+from rclpy.action.server import ActionServer, CancelResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.context import Context
+from rclpy.node import Node
+
+from cognizer_ros.action import Solve
+from cognizer_ros.core.errors import CognizerError, DeviceError
+from cognizer_ros.core.report import Progress, Report, Watcher
+from cognizer_ros.core.rig import Rig
+from cognizer_ros.files.document import Document
+from cognizer_ros.files.request import SolveRequest
+from cognizer_ros.files.rig_file import SOLVER_NAME
+from cognizer_ros.nodes.driving import drive
+from cognizer_ros.nodes.links import Links
+from cognizer_ros.nodes.spinning import on_worker
+from cognizer_ros.nodes.wire import fill, unpack
+from cognizer_ros.runtime.run import Run
+from cognizer_ros.store.ledger import Ledger, default_store
+
+_HEARTBEAT_S = 0.5
+
+
+class SolverNode(Node):
+    def __init__(self, namespace: str, context: Context, store: Path | None = None) -> None:
+        super().__init__(
+            SOLVER_NAME, namespace=namespace, context=context, start_parameter_services=False
+        )
+        self.links = Links(self)
+        self._store = store or default_store()
+        self._busy = threading.Lock()
+        self._closing = False
+        self._worker = ThreadPoolExecutor(2)  # the second tells a second caller that it is busy
+
+    def offer_action(self) -> None:
+        ActionServer(
+            self,
+            Solve,
+            "~/solve",
+            self._execute,
+            callback_group=ReentrantCallbackGroup(),
+            cancel_callback=lambda _: CancelResponse.ACCEPT,
+        )
+
+    def solve(
+        self, request: SolveRequest, document: Document, rig: Rig, watcher: Watcher
+    ) -> Report:
+        """Blocks until the verdict is in and the bench is safe. The node must be spinning."""
+        task, policy = request.bind(document, rig), request.policy
+        started = datetime.now(timezone.utc).strftime("%Y%m%d-%H%M%S")
+        run = Run(f"{started}-{uuid.uuid4().hex[:8]}", task, rig, policy)
+        with closing(Ledger(Path(request.store or self._store))) as ledger:
+            ledger.begin(run.id, document.name, document.text, task, rig, policy)
+            try:
+                return drive(run, self.links, ledger, watcher)
+            finally:
+                self.links.forget_unanswered()
+
+    def finish(self) -> None:
+        """Cancel the run under way, if any, and wait for it to make safe."""
+        self._closing = True
+        self._worker.shutdown()
+
+    def _solve_alone(self, goal: Any, watcher: Watcher) -> Report:
+        if not self._busy.acquire(blocking=False):
+            raise DeviceError(f"the solver in {self.get_namespace()} is busy with another task")
+        try:
+            request = unpack(SolveRequest, goal)
+            document = request.document()
+            rig = self.links.describe(None, lambda: self._closing)
+            return self.solve(request, document, rig, watcher)
+        finally:
+            self._busy.release()
+
+    async def _execute(self, goal: Any) -> Any:
+        latest = Progress(0.0, 0.0, ())
+
+        def publish(progress: Progress) -> None:
+            nonlocal latest
+            latest = replace(progress, claims=())
+            goal.publish_feedback(fill(Solve.Feedback(), progress))
+
+        watcher = Watcher(publish, lambda: self._closing or goal.is_cancel_requested)
+        # Silence is how a client tells that the solver has died.
+        heartbeat = self.create_timer(_HEARTBEAT_S, lambda: publish(latest))
+        result = Solve.Result()
+        try:
+            report = await on_worker(
+                self, self._worker, lambda: self._solve_alone(goal.request, watcher)
+            )
+        except CognizerError as error:
+            result.error = str(error)
+            goal.abort()
+            return result
+        finally:
+            self.destroy_timer(heartbeat)
+        fill(result.report, report)
+        if goal.is_cancel_requested:
+            goal.canceled()
+        else:
+            goal.succeed()
+        return result

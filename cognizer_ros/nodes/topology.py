@@ -1,0 +1,45 @@
+"""Which processes a rig needs. `cognizer run`, `cognizer up` and the launch files all ask here."""
+
+import os
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from cognizer_ros.core.errors import InputError
+
+_DISCOVERY_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
+
+
+@dataclass(frozen=True)
+class Processes:
+    """Command lines. The devices are apart from the solver, so they outlive it and make safe."""
+
+    devices: list[str]
+    solver: list[str]
+
+
+def processes(rig: Path, namespace: str, store: Path | None = None) -> Processes:
+    shared = ["--namespace", absolute_namespace(namespace)]
+    # -m would put the working folder on the path, where a checkout hides the installed package.
+    start = "import sys; sys.path[:] = filter(None, sys.path); from {} import main; main()"
+    devices, solver = (
+        [sys.executable, "-c", start.format(f"cognizer_ros.nodes.{module}"), *shared]
+        for module in ("device_process", "solver_process")
+    )
+    return Processes(
+        [*devices, f"--rig={rig}"], [*solver, *([f"--store={store}"] if store else [])]
+    )
+
+
+def absolute_namespace(namespace: str) -> str:
+    name = namespace.strip("/")
+    if len(name) > 100 or not re.fullmatch(r"([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", name, re.ASCII):
+        raise InputError(f"'{namespace}' is not a ROS namespace. Write it like 'lab/bench_1'.")
+    return f"/{name}"
+
+
+def discovery_defaults() -> dict[str, str]:
+    """Serial instruments have no business on the network unless the user says so."""
+    chosen = any(name in os.environ for name in (_DISCOVERY_RANGE, "ROS_LOCALHOST_ONLY"))
+    return {} if chosen else {_DISCOVERY_RANGE: "LOCALHOST"}
