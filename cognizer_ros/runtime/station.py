@@ -36,6 +36,7 @@ class Station:
         """Controls that may be away from safe, in the order set."""
         self._unconfirmed: dict[str, str] = {}
         self._interruptions = dict.fromkeys(rig.devices, 0)
+        self._being_safed: set[str] = set()
         self._next_retry_at = 0.0
 
     def is_leased(self) -> bool:
@@ -115,7 +116,10 @@ class Station:
     def deadline(self, device: str, timeout_s: float) -> Deadline:
         """For a call that gives way as soon as its device is to be made safe."""
         count = self._interruptions[device]
-        deadline = Deadline(self.clock, interrupted=lambda: self._interruptions[device] != count)
+        deadline = Deadline(
+            self.clock,
+            interrupted=lambda: self._interruptions[device] != count or device in self._being_safed,
+        )
         return deadline.within(timeout_s) if timeout_s > 0 else deadline
 
     def in_force(self, settings: Iterable[Setting]) -> bool:
@@ -161,6 +165,7 @@ class Station:
     def _make_safe(self, devices: Iterable[str]) -> None:
         with self._lock:
             wanted, controls = set(devices), self.rig.controls
+            self._being_safed = wanted
             for device in wanted:
                 self._interruptions[device] += 1
             # Between leases anyone may turn a knob, so nothing is remembered as commanded.
@@ -176,6 +181,7 @@ class Station:
             if failure := failures[device]:
                 with self._lock:
                     self._unconfirmed[setting.control] = failure
+        self._being_safed = set()
         self._next_retry_at = self.clock.now() + _RETRY_S
 
     def _try(self, setting: Setting, deadline: Deadline) -> str | None:

@@ -1,0 +1,135 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+import uuid
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from virtual_world import CONFIG
+
+from cognizer_ros.sim.mock_bench import MockBench
+from cognizer_ros.sim.regulator import Parts
+
+# Before any node exists: a domain of our own, and nothing sent beyond this machine.
+os.environ["ROS_DOMAIN_ID"] = str(60 + os.getpid() % 40)
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+
+COGNIZER = str(Path(sys.executable).with_name("cognizer"))
+TASK = CONFIG / "regulator.task.yaml"
+
+
+def eventually(condition, within_s=30):
+    """Waits for `condition`. The limit only turns a hang into a failure."""
+    deadline = time.monotonic() + within_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return result
+
+
+def children_of(pid):
+    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+class Lab:
+    """The mock bench with its traffic on record, and the installed command to use it with."""
+
+    def __init__(self, folder):
+        self.folder, self.store = folder, folder / "store"
+        self.namespace = f"lab_{uuid.uuid4().hex[:8]}"
+        self.bench = MockBench(Parts.load(), seed=1)
+        self.heard = []
+        self.tamper = lambda name, line, reply: reply
+        self.processes = []
+        for name, instrument in self.bench.instruments.items():
+            instrument.respond = self._listening(name, instrument.respond)
+
+    def _listening(self, name, respond):
+        def listen(line):
+            self.heard.append((name, line))
+            return self.tamper(name, line, respond(line))
+
+        return listen
+
+    def fit(self, *faults, **values):
+        self.bench.parts = replace(Parts.load(faults), **values)
+
+    def pass_for_real(self):
+        self.tamper = lambda name, line, reply: reply and reply.replace(b"SIMULATED", b"0")
+
+    def stall_under_load(self):
+        """Returns an event that is set once the run is stuck in a read with everything on."""
+        rig = self.bench.rig
+        rig.write_text(rig.read_text().replace("baud: 115200", "timeout: 15 s"))
+        stalled = threading.Event()
+
+        def swallow(name, line, reply):
+            if (name, line) == ("load", "MEAS:VOLT?") and self.bench.load_current == 1:
+                stalled.set()
+                return None
+            return reply
+
+        self.tamper = swallow
+        return stalled
+
+    @property
+    def commands(self):
+        return [(name, line) for name, line in self.heard if not line.endswith("?")]
+
+    def is_safe(self):
+        b = self.bench
+        return (b.output, b.volts, b.limit, b.load_current, b.probe) == (False, 0, 0.1, 0, "")
+
+    def spawn(self, command, **keys):
+        keys = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | keys
+        keys.setdefault("env", os.environ | {"XDG_DATA_HOME": str(self.folder)})
+        command = list(map(str, command))
+        process = subprocess.Popen(command, cwd=self.folder, start_new_session=True, **keys)
+        self.processes.append(process)
+        return process
+
+    def start(self, *options, task=TASK, own_nodes=True, **keys):
+        where = ["--rig", self.bench.rig] if own_nodes else ["--namespace", self.namespace]
+        return self.spawn([COGNIZER, "run", task, *where, "--store", self.store, *options], **keys)
+
+    def finish(self, process):
+        """The exit status, and the one JSON object on standard output."""
+        out, self.stderr = process.communicate()
+        assert "Traceback" not in self.stderr
+        return process.returncode, json.loads(out)
+
+    def run(self, *options, **keys):
+        return self.finish(self.start("--json", *options, **keys))
+
+    def up(self, **keys):
+        process = self.spawn(
+            [COGNIZER, "up", "--rig", self.bench.rig, "--namespace", self.namespace], **keys
+        )
+        assert any(line.startswith("ready") for line in process.stdout), process.stderr.read()
+        return process
+
+    def close(self):
+        for process in self.processes:
+            if process.poll() is None:
+                process.send_signal(signal.SIGINT)
+            process.wait()
+        self.bench.close()
+
+
+@pytest.fixture
+def lab(tmp_path):
+    lab = Lab(tmp_path)
+    yield lab
+    lab.close()

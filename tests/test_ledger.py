@@ -1,0 +1,65 @@
+"""The SQLite ledger."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from cognizer_ros.core.errors import StoreError
+from cognizer_ros.store.ledger import FILE_NAME, FORMAT_VERSION, Ledger
+
+
+def test_a_run_leaves_every_reading_action_price_decision_and_verdict(lab):
+    lab.fit("lossy-lead")
+    _, result = lab.run("--accept", "simulated", "--repair")
+    with closing(sqlite3.connect(lab.store / FILE_NAME)) as ledger:
+
+        def rows(query):
+            return ledger.execute(query).fetchall()
+
+        assert rows("PRAGMA user_version") == [(FORMAT_VERSION,)]
+        ((run, verdict, report),) = rows("SELECT id, verdict, report FROM runs")
+        assert (run, verdict, json.loads(report)) == (result["run"], "verified", result)
+        readings = rows("SELECT value, raw FROM readings ORDER BY id")
+        assert [value for value, _ in readings] == [e["value"] for e in result["evidence"]]
+        assert len(readings) == sum(line.startswith(("MEAS", "MODE")) for _, line in lab.heard)
+        assert all(raw.strip() == b"CV" or float(raw) == value for value, raw in readings)
+        sent = rows("SELECT 1 FROM actions WHERE phase IN ('commanded', 'made safe')")
+        assert len(sent) == len(lab.commands)
+        assert rows("SELECT min(seconds) >= 0.2 FROM prices WHERE name = 'load_current'") == [(1,)]
+        for table in ("decisions", "checks", "repairs"):
+            assert len(rows(f"SELECT * FROM {table}")) == len(result[table]) > 0
+
+
+def test_a_store_that_cannot_be_written_stops_the_run_before_it_acts(lab):
+    lab.store.write_text("a file, where a folder should be")
+    assert (lab.run("--accept", "simulated")[0], lab.commands) == (2, [])
+    assert "cannot be written" in lab.stderr
+
+
+def test_a_ledger_that_fails_in_mid_run_ends_it_safe(lab):
+    Ledger(lab.store).close()
+    with closing(sqlite3.connect(lab.store / FILE_NAME)) as ledger:
+        ledger.execute(
+            "CREATE TRIGGER full BEFORE INSERT ON actions WHEN NEW.value = 9 "
+            "BEGIN SELECT raise(FAIL, 'disk is full'); END"
+        )
+    assert lab.run("--accept", "simulated")[0] == 2
+    assert "disk is full" in lab.stderr
+    assert ("supply", "OUTP ON") in lab.commands and ("supply", "VOLT 9") not in lab.commands
+    assert lab.is_safe()
+
+
+@pytest.mark.parametrize(
+    ("pragma", "message"),
+    [("user_version = 99", "has format 99"), ("application_id = 1", "is not")],
+)
+def test_a_newer_or_foreign_database_is_refused_and_left_as_it_is(tmp_path, pragma, message):
+    Ledger(tmp_path).close()
+    with closing(sqlite3.connect(tmp_path / FILE_NAME)) as database:
+        database.execute(f"PRAGMA {pragma}")
+    before = (tmp_path / FILE_NAME).read_bytes()
+    with pytest.raises(StoreError, match=message):
+        Ledger(tmp_path)
+    assert (tmp_path / FILE_NAME).read_bytes() == before

@@ -1,0 +1,175 @@
+"""Nodes that stay up, used as any ROS 2 program would use them."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from action_msgs.msg import GoalStatus
+from cognizer_ros.action import Solve
+from cognizer_ros.msg import Value
+from cognizer_ros.srv import Describe, Intervene, Lease, Observe
+from conftest import TASK, children_of, eventually, is_running
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState, GetState
+from rclpy.action import ActionClient
+from rclpy.node import Node
+
+from cognizer_ros.nodes.spinning import ros_context, spinning
+
+SIMULATED = ("--accept", "simulated")
+
+
+class Caller:
+    def __init__(self, node):
+        self.node, self.clients = node, {}
+
+    def __call__(self, service, name, **fields):
+        if name not in self.clients:
+            self.clients[name] = self.node.create_client(service, name)
+            assert self.clients[name].wait_for_service(30)
+        return answer(self.clients[name].call_async(service.Request(**fields)))
+
+    def send_goal(self, feedback=None, **fields):
+        client = ActionClient(self.node, Solve, "solver/solve")
+        assert client.wait_for_server(30)
+        goal = Solve.Goal(**({"task": TASK.read_text(), "accept": "simulated"} | fields))
+        return answer(client.send_goal_async(goal, feedback_callback=feedback))
+
+
+def answer(future):
+    eventually(future.done)
+    return future.result()
+
+
+@pytest.fixture
+def call(lab):
+    with (
+        ros_context() as context,
+        spinning(Node("caller", namespace=lab.namespace, context=context)) as node,
+    ):
+        yield Caller(node)
+
+
+def test_running_nodes_serve_one_board_after_another_and_stop_cleanly(lab):
+    up = lab.up()
+    assert lab.run(*SIMULATED, own_nodes=False)[0] == 0
+    lab.fit("lossy-lead")
+    status, result = lab.run(*SIMULATED, own_nodes=False)
+    assert (status, result["causes"][0]["claim"]) == (1, "enough headroom")
+    assert (lab.store / "ledger.sqlite").exists()
+
+    typo = lab.folder / "typo.yaml"
+    typo.write_text("check: vuot > 1 V")
+    assert lab.run(task=typo, own_nodes=False)[0] == 2
+    assert "typo.yaml:1:" in lab.stderr and "Did you mean 'vout'?" in lab.stderr
+
+    started = children_of(up.pid)
+    up.send_signal(signal.SIGINT)
+    assert up.wait() == 0
+    assert len(started) == 2 and not any(map(is_running, started))
+
+
+def test_an_instrument_swapped_between_runs_is_noticed_before_any_write(lab):
+    lab.up()
+    lab.tamper = lambda name, line, reply: reply and reply.replace(b"PS-3005", b"PS-6020")
+    assert (lab.run(*SIMULATED, own_nodes=False)[0], lab.commands) == (2, [])
+    assert "not 'PS-3005'" in lab.stderr
+    lab.tamper = lambda name, line, reply: reply
+    assert lab.run(*SIMULATED, own_nodes=False)[0] == 0
+
+
+def test_with_no_solver_running_the_error_says_how_to_start_one(lab):
+    assert lab.run(own_nodes=False)[0] == 2
+    assert "cognizer up" in lab.stderr
+
+
+def test_the_action_gives_feedback_and_can_be_cancelled(lab, call):
+    stalled = lab.stall_under_load()
+    lab.up()
+    feedback = []
+    goal = call.send_goal(lambda message: feedback.append(message.feedback))
+    assert stalled.wait(60)
+    assert "busy" in answer(call.send_goal().get_result_async()).result.error
+    assert not call(Lease, "supply/lease", operation="acquire", holder="other").held
+    answer(goal.cancel_goal_async())
+    ending = answer(goal.get_result_async())
+    report = ending.result.report
+    assert (ending.status, report.verdict) == (GoalStatus.STATUS_CANCELED, "inconclusive")
+    assert report.safe and lab.is_safe()
+    assert ("no short", "passed") in [(c.name, c.status) for f in feedback for c in f.claims]
+    assert 0 < feedback[-1].spent_s < feedback[-1].budget_s == 20
+
+
+def test_a_client_whose_solver_is_killed_says_so_and_the_bench_ends_safe(lab):
+    stalled = lab.stall_under_load()
+    up = lab.up()
+    run = lab.start("--json", *SIMULATED, own_nodes=False)
+    assert stalled.wait(60)
+    os.kill(children_of(up.pid)[1], signal.SIGKILL)
+    assert lab.finish(run)[0] == 4
+    assert "the solver stopped answering" in lab.stderr
+    assert lab.is_safe()
+
+
+def test_a_device_describes_itself_and_guards_every_call(lab, call):
+    lab.up()
+    described = call(Describe, "meter/describe")
+    assert [(c.quantity, c.standing) for c in described.channels] == [
+        ("vin", "simulated"),
+        ("vout", "simulated"),
+    ]
+    assert described.controls[0].safe.word == "none"
+    assert described.controls[0].price_s > described.controls[0].settle_s == 0.02
+    assert "via probe = output" in call(Observe, "meter/observe", quantity="vout").reason
+    assert call(Observe, "supply/observe", quantity="supply_mode").raw.tobytes() == b"CV\r\n"
+    assert "Did you mean 'acquire'" in call(Lease, "supply/lease", operation="aquire").reason
+
+    def set_volts(number, **fields):
+        fields |= {"holder": "me", "control": "supply_voltage", "value": Value(number=number)}
+        return call(Intervene, "supply/intervene", **fields)
+
+    assert "no lease" in set_volts(5.0).reason
+    assert call(Lease, "supply/lease", operation="acquire", holder="me", duration_s=10.0).held
+    assert not any(set_volts(bad).accepted for bad in (15.1, float("nan"), float("inf")))
+    assert set_volts(5.0, request_id="once").accepted and set_volts(5.0, request_id="once").accepted
+    assert lab.commands == [("supply", "VOLT 5")]
+    assert call(Lease, "supply/lease", operation="release", holder="me").held
+    assert "no lease" in set_volts(5.0).reason
+    assert lab.commands == [("supply", "VOLT 5"), ("supply", "VOLT 0")]
+
+
+def test_a_device_starts_itself_and_deactivating_it_makes_safe(lab, call):
+    def change(transition):
+        return call(
+            ChangeState, "supply/change_state", transition=Transition(id=transition)
+        ).success
+
+    lab.up()
+    assert call(GetState, "supply/get_state").current_state.label == "active"
+    call(Lease, "supply/lease", operation="acquire", holder="me", duration_s=10.0)
+    call(
+        Intervene, "supply/intervene", holder="me", control="supply_output", value=Value(word="on")
+    )
+    assert lab.bench.output
+    assert change(Transition.TRANSITION_DEACTIVATE) and not lab.bench.output
+    assert "supply is not active" in answer(call.send_goal().get_result_async()).result.error
+    assert change(Transition.TRANSITION_ACTIVATE)
+    assert answer(call.send_goal().get_result_async()).result.report.verdict == "verified"
+
+
+@pytest.mark.parametrize(("chosen", "used"), [(None, "LOCALHOST"), ("OFF", "OFF")])
+def test_discovery_stays_on_this_machine_unless_the_environment_says_otherwise(chosen, used):
+    variable = "ROS_AUTOMATIC_DISCOVERY_RANGE"
+    env = {name: value for name, value in os.environ.items() if name != variable}
+    script = """
+import rclpy.logging
+from cognizer_ros.nodes.spinning import ros_context
+rclpy.logging.set_logger_level("rcl", rclpy.logging.LoggingSeverity.DEBUG)
+with ros_context():
+    pass  # with no node made, nothing is sent
+"""
+    env |= {variable: chosen} if chosen else {}
+    done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
+    assert f"RMW_AUTOMATIC_DISCOVERY_RANGE_{used}" in done.stderr

@@ -1,0 +1,91 @@
+"""However a run ends, the bench ends safe, or we say that it may not have."""
+
+import os
+import signal
+import sqlite3
+from contextlib import closing
+
+import pytest
+from conftest import children_of, eventually, is_running
+
+IN_REVERSE = [("load", "CURR 0.000"), ("supply", "OUTP OFF"), ("supply", "VOLT 0")]
+IN_REVERSE.append(("supply", "CURR 0.1"))
+
+
+@pytest.fixture
+def stalled(lab):
+    """A run that is stuck in a slow read at full load, and its devices' two processes."""
+    reached = lab.stall_under_load()
+    run = lab.start("--json", "--accept", "simulated")
+    assert reached.wait(60)
+    lab.heard.clear()
+    (guardian,) = children_of(run.pid)
+    (worker,) = children_of(guardian)
+    yield run, guardian, worker
+    eventually(lambda: not is_running(guardian) and not is_running(worker))
+
+
+def made_safe_in_reverse(lab):
+    eventually(lab.is_safe)
+    return list(dict.fromkeys(lab.commands)) == IN_REVERSE
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_cancels_the_run(lab, stalled, number):
+    os.killpg(stalled[0].pid, number)
+    status, result = lab.finish(stalled[0])
+    assert (status, result["reason"], result["safe"]) == (3, "cancelled", True)
+    assert made_safe_in_reverse(lab)
+
+
+def test_a_killed_solver_ends_safe_with_its_record_so_far(lab, stalled):
+    stalled[0].kill()
+    assert made_safe_in_reverse(lab)
+    with closing(sqlite3.connect(lab.store / "ledger.sqlite")) as ledger:
+        assert ledger.execute("SELECT verdict FROM runs").fetchall() == [(None,)]
+        vout = ledger.execute("SELECT raw FROM readings WHERE quantity = 'vout'").fetchall()
+        last = "SELECT control, value, phase FROM actions ORDER BY rowid DESC"
+        assert ledger.execute(last).fetchone() == ("load_current", 1, "acknowledged")
+    assert [raw.endswith(b"\r\n") for (raw,) in vout] == [True, True]
+
+
+def test_a_frozen_solver_loses_its_lease_and_gives_no_verdict(lab, stalled):
+    stalled[0].send_signal(signal.SIGSTOP)
+    try:
+        assert made_safe_in_reverse(lab)
+    finally:
+        stalled[0].send_signal(signal.SIGCONT)
+    status, result = lab.finish(stalled[0])
+    assert (status, result["safe"]) == (3, True)
+    assert "cannot be vouched for" in result["reason"]
+
+
+@pytest.mark.parametrize("victim", [1, 2], ids=["guardian", "worker"])
+def test_a_killed_device_process_ends_safe(lab, stalled, victim):
+    os.kill(stalled[victim], signal.SIGKILL)
+    assert made_safe_in_reverse(lab)
+    status, result = lab.finish(stalled[0])
+    assert (status, result["verdict"], result["safe"]) == (3, "inconclusive", True)
+
+
+def test_a_supply_that_is_unplugged_while_on_exits_4_and_is_named(lab, stalled):
+    lab.bench.instruments["supply"].unplug()
+    stalled[0].send_signal(signal.SIGINT)
+    status, result = lab.finish(stalled[0])
+    assert (status, result["verdict"], result["safe"]) == (4, "inconclusive", False)
+    assert result["unsafe"][0].startswith("supply_output: ")
+    assert "SAFE STATE NOT CONFIRMED" in lab.stderr
+    assert lab.bench.load_current == 0
+
+
+def test_a_supply_that_dies_does_not_refute_the_board(lab):
+    def die(name, line, reply):
+        if name == "load" and line == "CURR 1.000":
+            lab.bench.instruments["supply"].respond("OUTP OFF")
+            lab.bench.instruments["supply"].respond = lambda line: None
+        return reply
+
+    lab.tamper = die
+    status, result = lab.run("--accept", "simulated")
+    assert (status, result["verdict"], result["causes"]) == (4, "inconclusive", [])
+    assert "control of supply was lost" in result["reason"]
