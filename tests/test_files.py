@@ -145,6 +145,7 @@ def test_a_file_past_a_limit_is_refused(text):
         lambda text: "%YAML 1.2\n---\n" + text.replace("\n", "  \n\n") + "...\n",
         lambda text: re.sub(r"(\d) (mV|mA|ms|V|A|%)", r"\1\2", text),
         lambda text: re.sub(r"(\d) (mV|mA|ms|V|A|%)", "\\1\u00a0\\2", text),
+        lambda text: text.replace(" ", "\N{NO-BREAK SPACE}").replace("t - l", "t \N{EN DASH} l"),
         lambda text: text.replace("60 mV", "±60000 µV").replace("0.1 A", "100 mA"),
     ],
 )

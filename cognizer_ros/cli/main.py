@@ -1,5 +1,6 @@
 """The commands and their options. Each imports its work on demand, so `--help` is quick."""
 
+import io
 import json
 import sys
 import traceback
@@ -126,6 +127,8 @@ def mock(faults: tuple[str, ...]) -> None:
 
 def _exit_with(work: Callable[[], int], *, as_json: bool = False) -> None:
     """Nothing that goes wrong may end with the status of a verdict that was not reached."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         sys.exit(work())
     except CognizerError as error:

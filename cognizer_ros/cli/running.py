@@ -41,8 +41,7 @@ def _for_people(report: Report) -> str:
     console = Console(width=None if sys.stdout.isatty() else 240)
     with console.capture() as capture:
         console.print(render(report))
-    text = "\n".join(line.rstrip() for line in capture.get().splitlines())
-    return text.encode(console.encoding, errors="replace").decode(console.encoding)
+    return "\n".join(line.rstrip() for line in capture.get().splitlines())
 
 
 @contextmanager

@@ -100,7 +100,7 @@ def combine(left: Dimension, right: Dimension, power: int) -> Dimension:
 
 def normalise(text: str) -> str:
     """One spelling for micro, ohm, minus, powers and spaces, however they were typed."""
-    text = text.replace("²", "^2").replace("³", "^3").replace("−", "-")
+    text = text.replace("²", "^2").replace("³", "^3").replace("−", "-").replace("\N{EN DASH}", "-")
     return unicodedata.normalize("NFKC", text).strip()
 
 

@@ -46,6 +46,8 @@ class Document:
         self._lines: dict[Location, int] = {(): 1}
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
+        # Pasted from a page, these look like indents, and YAML would put their lines elsewhere.
+        text = text.replace("\N{NO-BREAK SPACE}", " ")
         try:
             self.data = self._only_document(YAML(typ="base", pure=True).parse(text))
         except MarkedYAMLError as error:
@@ -119,7 +121,7 @@ class Document:
         while not isinstance(key := next(stream), events.MappingEndEvent):
             if not isinstance(key, events.ScalarEvent):
                 raise self._error_at(key, "a key must be a name. Quote text that starts with '{'.")
-            inner = (*location, name := key.value.strip())
+            inner = (*location, name := key.value)
             if name in mapping:
                 first = self._lines[inner]
                 raise self._error_at(

@@ -1,5 +1,6 @@
 """The shape of a file, checked by pydantic and reported in the user's terms."""
 
+import unicodedata
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
@@ -47,7 +48,7 @@ def parse_positive_seconds(text: object) -> float:
 
 def _label(text: str) -> str:
     label = " ".join(text.split())
-    if not label or not label.isprintable():
+    if not label or any(unicodedata.category(c) in ("Cc", "Cs") for c in label):
         raise InputError(f"{text!r} is empty or holds a control character. Use plain text.")
     return label
 

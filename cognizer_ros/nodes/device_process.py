@@ -18,8 +18,8 @@ from cognizer_ros.nodes.signals import stop_requests
 from cognizer_ros.runtime.device import Device
 from cognizer_ros.runtime.station import Station
 
-_LINGER_S = 1.0
-"""Long enough for a solver whose lease was taken away to ask whether all is safe."""
+_LINGER_S = 2.0
+_LAST_ANSWER_S = 0.1
 
 
 def main() -> None:
@@ -34,13 +34,12 @@ def main() -> None:
         except InputError as error:
             print(error, file=sys.stderr)
             sys.exit(ExitStatus.BAD_INPUT)
-        # The parent that holds a lifeline reports a device's fault itself.
         worker = partial(_serve, rig_file, options.namespace, options.lifeline)
         sys.exit(guard(worker, stop_requested, lifeline=options.lifeline))
 
 
 def _serve(
-    rig_file: RigFile, namespace: str, quiet: bool, tether: Tether, left: Sequence[str]
+    rig_file: RigFile, namespace: str, supervised: bool, tether: Tether, left: Sequence[str]
 ) -> int:
     station = Station(rig_file.rig, SteadyClock(), journal=tether.journal)
     devices = [
@@ -49,21 +48,22 @@ def _serve(
     ]
     station.recover(left)
     if not tether.should_stop():
-        _serve_nodes(devices, station, namespace, quiet, tether)
+        _serve_nodes(devices, station, namespace, supervised, tether)
     for entry in (unsafe := station.unsafe(rig_file.drivers)):
         print(f"SAFE STATE NOT CONFIRMED: {entry}", file=sys.stderr, flush=True)
     return ExitStatus.UNSAFE if unsafe else ExitStatus.OK
 
 
 def _serve_nodes(
-    devices: list[Device], station: Station, namespace: str, quiet: bool, tether: Tether
+    devices: list[Device], station: Station, namespace: str, supervised: bool, tether: Tether
 ) -> None:
     # Imported only now: after a crash, making safe must not wait for ROS to load.
     from cognizer_ros.nodes.device_node import DeviceNode
     from cognizer_ros.nodes.spinning import ros_context, spinning
 
     with ros_context() as context, ExitStack() as stack:
-        nodes = [DeviceNode(device, namespace, context, quiet=quiet) for device in devices]
+        # The parent that holds a lifeline reports a device's fault itself.
+        nodes = [DeviceNode(device, namespace, context, quiet=supervised) for device in devices]
         for node in nodes:
             stack.enter_context(spinning(node))
         # The watchdog has this thread to itself, so no callback can hold it up.
@@ -72,7 +72,15 @@ def _serve_nodes(
         for node, device in zip(nodes, devices, strict=True):
             node.stay_down()
             device.active, device.fault = False, f"{device.name} is shutting down"
-        was_leased = station.is_leased()
         station.revoke(device.name for device in devices)
-        if was_leased:
-            time.sleep(_LINGER_S)
+        # A parent stops us once its run is over; a launch stops us and the solver together.
+        if not supervised or any(device.awaited_release for device in devices):
+            _linger(devices)
+
+
+def _linger(devices: list[Device]) -> None:
+    """Stay until a solver whose lease was taken away has heard whether all is safe."""
+    deadline = time.monotonic() + _LINGER_S
+    while any(device.awaited_release for device in devices) and time.monotonic() < deadline:
+        time.sleep(POLL_S)
+    time.sleep(_LAST_ANSWER_S)

@@ -43,6 +43,8 @@ class Device:
         self.name, self.station = name, station
         self.active = False
         self.fault = "it has not been started"
+        self.awaited_release: str | None = None
+        """The last holder, until it has asked whether the device is safe."""
         self._driver, self._origin = driver, origin or name
         self._description = replace(station.rig.devices[name], instance=uuid.uuid4().hex)
         self._channels = {channel.quantity: channel for channel in self._description.channels}
@@ -104,7 +106,10 @@ class Device:
     def lease(self, request: Lease) -> LeaseAnswer:
         station, holder = self.station, request.holder
         if request.operation is Operation.RELEASE:
-            return LeaseAnswer(station.release(holder), unsafe=(*station.unsafe([self.name]),))
+            held = station.release(holder)
+            if self.awaited_release == holder:
+                self.awaited_release = None
+            return LeaseAnswer(held, unsafe=tuple(station.unsafe([self.name])))
         if not 0 <= request.duration_s <= MAX_LEASE_S:
             return LeaseAnswer(reason=f"a lease lasts {MAX_LEASE_S:g} s at most")
         duration_s = request.duration_s or LEASE_S
@@ -119,6 +124,8 @@ class Device:
             or self.open()  # cables get swapped between runs
             or station.acquire(self.name, holder, duration_s)
         )
+        if not refusal:
+            self.awaited_release = holder
         return LeaseAnswer(not refusal, refusal or "")
 
     def _once(self, request: Observe | Intervene, work: Callable[[], _Answer]) -> _Answer:

@@ -39,10 +39,6 @@ class Station:
         self._being_safed: set[str] = set()
         self._next_retry_at = 0.0
 
-    def is_leased(self) -> bool:
-        with self._lock:
-            return bool(self._leases)
-
     def holds(self, device: str, holder: str) -> bool:
         with self._lock:
             return self._leases.holder(device) == holder and holder not in self._lapsed()
