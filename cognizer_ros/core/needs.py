@@ -67,10 +67,6 @@ class Record(Need[None]):
     note: Note
 
 
-class Pause(Need[None]):
-    """Nothing: a break in a long computation, in which leases can be renewed."""
-
-
 @dataclass(frozen=True, eq=False)
 class All(Need[list[Answer | None]]):
     """Every child, in any order that `after` allows. A child that was dropped gives `None`."""

@@ -8,7 +8,7 @@ from cognizer_ros.core.anchor import Anchor
 from cognizer_ros.core.chain import Chain
 from cognizer_ros.core.examination import check
 from cognizer_ros.core.inquiry import Inquiry
-from cognizer_ros.core.needs import Pause, Propose, Record
+from cognizer_ros.core.needs import Propose, Record
 from cognizer_ros.core.notes import CheckedWhole, Discarded, Opened
 from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Argument, Outcome, not_run
@@ -108,10 +108,11 @@ async def _check_whole(
             await _settle(chain, inquiry, claim)
     # A reading that one claim asked for may dispute what another had settled for.
     for claim, earlier in list(chain.outcomes.items()):
-        if earlier.trials:
-            outcome = admit(claim, earlier.trials, inquiry, earlier.argument)
-            changed = (outcome.status, outcome.evidence) != (earlier.status, earlier.evidence)
-            await (chain.note(claim, outcome) if changed else Pause())
+        subjects = (subject for trial in earlier.trials for subject in trial.subjects.values())
+        if {r for subject in subjects for r in inquiry.world.readings(subject)} - {
+            *earlier.evidence
+        }:
+            await chain.note(claim, admit(claim, earlier.trials, inquiry, earlier.argument))
     await Record(
         CheckedWhole(anchor.goal, assemble([chain.outcomes[c] for c in inquiry.objective]))
     )

@@ -15,6 +15,7 @@ from cognizer_ros.files.document import Document
 from cognizer_ros.files.rig_file import RigFile, read_rig
 from cognizer_ros.nodes.guardian import Tether, guard
 from cognizer_ros.nodes.signals import stop_requests
+from cognizer_ros.nodes.topology import announce_often
 from cognizer_ros.runtime.device import Device
 from cognizer_ros.runtime.station import Station
 
@@ -28,6 +29,7 @@ def main() -> None:
     parser.add_argument("--namespace", required=True)
     parser.add_argument("--lifeline", action="store_true", help="stop when standard input ends")
     options = parser.parse_args()
+    announce_often()
     with stop_requests() as stop_requested:
         try:
             rig_file = read_rig(Document.load(options.rig))

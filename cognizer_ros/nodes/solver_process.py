@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from cognizer_ros.nodes.signals import stop_requests
+from cognizer_ros.nodes.topology import announce_often
 
 _POLL_S = 0.05
 _LAST_RESULT_S = 0.2
@@ -18,6 +19,7 @@ def main() -> None:
     parser.add_argument("--store", type=Path)
     parser.add_argument("--lifeline", action="store_true", help="stop when standard input ends")
     options = parser.parse_args()
+    announce_often()
     watched = [sys.stdin] if options.lifeline else []
     with stop_requests() as stop_requested:
         # Imported once signals are handled, since loading ROS takes a while.

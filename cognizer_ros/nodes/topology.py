@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cognizer_ros.core.errors import InputError
+from cognizer_ros.files.shipped import shipped
 
 _DISCOVERY_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 
@@ -37,6 +38,13 @@ def absolute_namespace(namespace: str) -> str:
     if len(name) > 100 or not re.fullmatch(r"([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", name, re.ASCII):
         raise InputError(f"'{namespace}' is not a ROS namespace. Write it like 'lab/bench_1'.")
     return f"/{name}"
+
+
+def announce_often() -> None:
+    """For a process of ours that stays up, so that each new client finds it without a wait."""
+    local = (discovery_defaults() or os.environ).get(_DISCOVERY_RANGE) == "LOCALHOST"
+    if local and "FASTRTPS_DEFAULT_PROFILES_FILE" not in os.environ:
+        os.environ.setdefault("FASTDDS_DEFAULT_PROFILES_FILE", str(shipped("config/fastdds.xml")))
 
 
 def discovery_defaults() -> dict[str, str]:

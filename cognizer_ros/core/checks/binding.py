@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from cognizer_ros.core.checks.check import Check, earlier_name
+from cognizer_ros.core.checks.check import Check, earlier_name, fold
 from cognizer_ros.core.checks.syntax import COMPARISONS, Apply, Name, Node, Number, Word, parse
 from cognizer_ros.core.errors import InputError, suggest
 from cognizer_ros.core.si import (
@@ -40,7 +40,7 @@ class _Amount:
 
 def bind(text: str, terms: Mapping[str, Term]) -> Check:
     binder = _Binder(terms)
-    tree = binder.condition(parse(text))
+    tree = fold(binder.condition(parse(text)))
     return Check(
         text=" ".join(text.split()),
         tree=tree,

@@ -77,6 +77,17 @@ class Check:
                         yield name.name, is_upper, at.low
 
 
+def fold(node: Node) -> Node:
+    """The same tree with its constant arithmetic done, once instead of at every evaluation."""
+    if not isinstance(node, Apply):
+        return node
+    node = Apply(node.operator, tuple(map(fold, node.arguments)))
+    is_arithmetic = node.operator in _UNARY or node.operator in _BINARY
+    if is_arithmetic and isinstance(constant := _value(node, {}), Interval):
+        return Number(constant.low, parse_unit(""))
+    return node
+
+
 def _value(node: Node, operands: Operands) -> Operand | None:
     if isinstance(node, Name):
         return operands.get(node.name)
