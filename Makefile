@@ -7,8 +7,8 @@ INSTALLED := setup.py pyproject.toml CMakeLists.txt package.xml \
 	$(shell find action cmake config hardware launch msg srv -type f -not -name '*.pyc')
 
 export ROS_AUTOMATIC_DISCOVERY_RANGE ?= LOCALHOST
-# Set by another environment's ROS wheels, it would keep ours from finding their libraries.
-unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
+# Left by another ROS environment, these would put its libraries in place of ours.
+unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE PYTHONPATH
 
 .PHONY: install demo lint test clean
 

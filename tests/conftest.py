@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -19,7 +20,7 @@ from cognizer_ros.sim.regulator import Parts
 os.environ["ROS_DOMAIN_ID"] = str(60 + os.getpid() % 40)
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 
-COGNIZER = str(Path(sys.executable).with_name("cognizer"))
+COGNIZER = shutil.which("cognizer", path=f"{Path(sys.executable).parent}:{os.environ['PATH']}")
 TASK = CONFIG / "regulator.task.yaml"
 
 

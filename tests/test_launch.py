@@ -6,7 +6,13 @@ import subprocess
 
 import pytest
 
-pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="`ros2` is not on PATH")
+
+@pytest.fixture(autouse=True)
+def _ros2():
+    if not shutil.which("ros2"):
+        pytest.skip("`ros2` is not on PATH")
+    if subprocess.run(["ros2", "pkg", "prefix", "cognizer_ros"], capture_output=True).returncode:
+        pytest.skip("`ros2` does not know this package: build it with colcon and source that")
 
 
 def launch(lab, file, *arguments):

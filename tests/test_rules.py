@@ -110,6 +110,18 @@ def test_rule_05_a_do_ends_the_epoch_of_what_it_affects(control, vout_reads):
     assert world.count("load.vout") == vout_reads
 
 
+def test_rule_05_moving_a_control_that_holds_outdates_states_that_do_not_name_it():
+    def counts_grips(world):
+        return {"strokes": int(world.settings.get("gripper") == "closed"), "part": "LM7805"}
+
+    task = """claims:
+  loose: strokes == 0
+  gripped: {given: {gripper: closed}, check: part == LM7805, after: loose}
+  pressing counts: {do: {press: down}, check: strokes > before(strokes)}"""
+    result = VirtualWorld(WORKSHOP, counts_grips).run(task)
+    assert result.statuses == {"loose": "passed", "gripped": "passed", "pressing counts": "failed"}
+
+
 def test_rule_06_a_unit_keeps_support_assumptions_and_analogies_apart():
     world = lossy()
     (unit,) = world.backbone("", "{feed: {check: vin > 1 V, assumes: {lit: iin > 0 A}}}").units

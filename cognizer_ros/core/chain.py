@@ -81,7 +81,7 @@ class Chain:
         if first.unit.do:
             # Later claims speak of the world after this action, so it must have happened.
             trials = inquiry.performed.get(first.key, {})
-            done = [trials.get(state) for state in inquiry.states(first)]
+            done = [trials.get((point, revision)) for point in first.points]
             if not all(trial and not (trial.blocked and trial.blocked.attempted) for trial in done):
                 return f"the `do` of '{first.unit.name}' was not completed"
         return None

@@ -82,8 +82,8 @@ async def _perform(claim: Obligation, point: Settings, inquiry: Inquiry) -> Tria
     assert unit.do
     trial = inquiry.trial(claim, point)
     done = inquiry.performed.get(claim.key, {})
-    if trial.state in done:
-        return done[trial.state]
+    if (occasion := (point, world.revision)) in done:
+        return done[occasion]
     if done and not unit.repeatable:
         return replace(trial, blocked=Unavailable("its `do` has run, and is not repeatable"))
 
@@ -115,8 +115,8 @@ async def _perform(claim: Obligation, point: Settings, inquiry: Inquiry) -> Tria
     trial = replace(ahead, subjects=subjects | after, blocked=refusal)
     if refusal is None or refusal.attempted:
         done = inquiry.performed.setdefault(claim.key, {})
-        done[trial.state] = trial  # on record before anything can interrupt the reads
-        trial = done[trial.state] = await _gather(
+        done[occasion] = trial  # on record before anything can interrupt the reads
+        trial = done[occasion] = await _gather(
             trial, lambda t: Weighing(claim, t, inquiry).wanted()
         )
     return trial

@@ -17,8 +17,8 @@ class Inquiry:
     rig: Rig
     policy: Policy
     world: World
-    performed: dict[Key, dict[State, Trial]] = field(default_factory=dict)
-    """The trials of each claim whose `do` has run. The same trial is never run again."""
+    performed: dict[Key, dict[tuple[Settings, int], Trial]] = field(default_factory=dict)
+    """The trials of each claim whose `do` has run, by point and revision. None is run twice."""
     _states: dict[tuple[Settings, ...], State] = field(default_factory=dict)
 
     @cached_property

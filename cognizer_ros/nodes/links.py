@@ -49,7 +49,8 @@ class Links:
         opening_s = (_START_S + device.timeout_s for device in expected.values())
         deadline = time.monotonic() + max(opening_s, default=DISCOVERY_S)
         found: dict[str, Description] = {}
-        asked_at: dict[str, float] = {}
+        ask_at: dict[str, float] = {}
+        first_at: dict[str, float] = {}
         while True:
             answered = dict(found)
             promised = {*expected, *(peer for device in answered.values() for peer in device.peers)}
@@ -58,8 +59,9 @@ class Links:
             if (answered and not silent) or time.monotonic() > deadline or give_up():
                 break
             for name in silent & present:
-                if time.monotonic() > asked_at.get(name, -_ASK_AGAIN_S) + _ASK_AGAIN_S:
-                    asked_at[name] = time.monotonic()
+                if (now := time.monotonic()) >= ask_at.get(name, now):
+                    # Ever less often, since a large description takes a while to send.
+                    ask_at[name] = now + max(_ASK_AGAIN_S, now - first_at.setdefault(name, now))
                     self._ask(name, Description, None, partial(found.__setitem__, name))
             time.sleep(_POLL_S)
 

@@ -11,7 +11,7 @@ from typing import Any
 from cognizer_ros.core.anchor import Anchor, Proposer
 from cognizer_ros.core.chain import OUTDATED
 from cognizer_ros.core.devices import Channel
-from cognizer_ros.core.entries import Acted, Entry, Phase
+from cognizer_ros.core.entries import Entry
 from cognizer_ros.core.errors import DeviceError
 from cognizer_ros.core.evidence import Reading, Refusal, Subject
 from cognizer_ros.core.inquiry import Inquiry
@@ -20,6 +20,7 @@ from cognizer_ros.core.notes import Note, Repaired
 from cognizer_ros.core.outcome import Unavailable
 from cognizer_ros.core.report import Progress
 from cognizer_ros.core.rig import Rig
+from cognizer_ros.core.settings import Setting
 from cognizer_ros.core.solve import pursue
 from cognizer_ros.core.task import Policy, Task
 from cognizer_ros.core.unit import Backbone
@@ -31,6 +32,7 @@ from cognizer_ros.proposers.written import Written
 from cognizer_ros.runtime.jobs import Ended, JobRunner
 from cognizer_ros.runtime.lease_keeper import LeaseKeeper
 from cognizer_ros.runtime.protocol import Cancel, Command, Event, Finish, Log, Reply
+from cognizer_ros.runtime.release import assess
 from cognizer_ros.runtime.reporting import Ending, Reporter
 from cognizer_ros.runtime.requests import LeaseAnswer, Observation
 from cognizer_ros.runtime.scheduler import Scheduler
@@ -213,6 +215,9 @@ class Run:
         if ended is None:
             return
         job = ended.job
+        # States that say nothing of a control that holds are no longer what they were.
+        if held := [s.control for s in job.steps if isinstance(s, Setting) and self._holds(s)]:
+            self._world.advance(held)
         if ended.failure:
             if job.do:
                 self._answer(job.do, Unavailable(ended.failure, final=True, attempted=True))
@@ -228,6 +233,10 @@ class Run:
             self._observed(
                 channel, ended.observation, self._world.subject(channel.quantity, job.state)
             )
+
+    def _holds(self, setting: Setting) -> bool:
+        control = self._rig.controls[setting.control]
+        return control.safe is None and control.name not in self._rig.routing
 
     def _observed(self, channel: Channel, seen: Observation, subject: Subject) -> None:
         answer: Reading | Refusal = Refusal(channel, subject, seen.reason, seen.raw)
@@ -271,23 +280,14 @@ class Run:
         if self._error:
             return Finish(self._error)
         assert self._stopped_by and self._stopped_at is not None
-        answers, controls = self._leases.released, self._rig.controls
-        unsafe = [entry for answer in answers.values() for entry in answer.unsafe]
-        for setting in self._rig.safe(reversed(self._jobs.exposed)):
-            if (device := controls[setting.control].device) not in answers:
-                unsafe.append(f"{setting.control}: the node of {device} did not answer")
-            why = next((u for u in unsafe if u.startswith(f"{setting.control}: ")), "")
-            self._log(Acted(setting, Phase.NOT_CONFIRMED_SAFE if why else Phase.MADE_SAFE, why))
-
-        # A reading is of the state that was commanded only if that state was kept to the end.
-        reason = self._stopped_by.reason
-        for device in sorted(self._jobs.touched):
-            if not (answer := answers.get(device)) or not answer.held or answer.unsafe:
-                lost = f"control of {device} was lost, so its settings cannot be vouched for"
-                self._reporter.tree.void(lost)
-                reason = f"{reason}; {lost}" if reason else lost
-                break
-        ending = Ending(reason, tuple(unsafe), self._spent_s, self._now - self._stopped_at)
+        jobs = self._jobs
+        release = assess(self._leases.released, reversed(jobs.exposed), jobs.touched, self._rig)
+        for entry in release.safing:
+            self._log(entry)
+        if release.doubt:
+            self._reporter.tree.void(release.doubt)
+        reason = "; ".join(filter(None, (self._stopped_by.reason, release.doubt)))
+        ending = Ending(reason, release.unsafe, self._spent_s, self._now - self._stopped_at)
         return Finish(self._reporter.report(ending))
 
     def _note(self, note: Note) -> None:
