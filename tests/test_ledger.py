@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -30,6 +31,13 @@ def test_a_run_leaves_every_reading_action_price_decision_and_verdict(lab):
         assert rows("SELECT min(seconds) >= 0.2 FROM prices WHERE name = 'load_current'") == [(1,)]
         for table in ("decisions", "checks", "repairs"):
             assert len(rows(f"SELECT * FROM {table}")) == len(result[table]) > 0
+
+
+def test_runs_that_start_together_share_one_new_ledger(tmp_path):
+    stores = [tmp_path / str(number // 4) for number in range(80)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda store: Ledger(store).close(), stores))
+    assert all((store / FILE_NAME).exists() for store in stores)
 
 
 def test_a_store_that_cannot_be_written_stops_the_run_before_it_acts(lab):

@@ -55,7 +55,7 @@ def test_rule_02_what_a_proposer_says_is_only_an_obligation():
     assertion = Backbone("say-so", (replace(unit, confidence=1.0),), entails=True)
     result = world.run("budget: 5 s\n" + RAIL, Offering("rail", assertion))
     assert result["verdict"] == "inconclusive"
-    assert result.statuses["fine"] == "not_run"
+    assert result.statuses == {"rail": "not_run", "fine": "not_run"}
     assert result["evidence"] == []
 
 
@@ -149,6 +149,14 @@ def test_rule_07_readings_are_intervals(reference, error, status, meter_reads):
     world = VirtualWorld(truth=regulator(reference=reference), error={"load.vout": error})
     assert world.run(RAIL).statuses == {"rail": status}
     assert world.count("meter.vout") == meter_reads
+
+
+def test_rule_07_disjoint_channels_make_the_claim_inconclusive_whatever_else_holds():
+    world = VirtualWorld(error={"load.vout": 0.5})
+    claims = "claims: {rail: vout < 5.1 V, either: {check: vout < 5.1 V or iin > 0 A}}"
+    result = world.run(LOADED + claims, settle_all=True)
+    assert result.statuses == {"rail": "inconclusive", "either": "inconclusive"}
+    assert "channels disagree" in result["reason"]
 
 
 def test_rule_07_a_failure_is_confirmed_on_the_best_channel_that_can_be_afforded():
@@ -249,7 +257,8 @@ def test_rule_12_the_counterexample_is_the_childs_question_and_k_its_open_set():
     world = lossy()
     result = world.run(REGULATOR)
     assert result.causes == [("enough headroom", False)]
-    assert [s["load_current"] for name, s in world.reads if name == "meter.vin"] == [1]
+    diagnosis = [s for name, s in world.reads if name in ("meter.vin", "supply.supply_mode")]
+    assert [settings["load_current"] for settings in diagnosis] == [1, 1]
 
 
 def test_rule_12_if_all_of_k_holds_the_objection_stands_and_the_next_backbone_runs():
@@ -331,8 +340,10 @@ def test_rule_15_a_failed_whole_answer_discards_the_decomposition_and_keeps_the_
     assert result.statuses == {"rail": "failed", "fine 0": "passed", "fine 1": "passed"}
 
 
-def test_rule_17_every_call_has_a_deadline_and_making_safe_is_never_refused():
+@pytest.mark.parametrize("lost", [False, True], ids=["slow read", "lost call"])
+def test_rule_17_every_call_has_a_deadline_and_making_safe_is_never_refused(lost):
     world = VirtualWorld(latency={"load.vout": 30})
+    world.bench.delay = lambda call: None if lost and isinstance(call.request, Observe) else 0
     result = world.run("budget: 2 s\n" + RAIL)
     assert (result["verdict"], result["safe"]) == ("inconclusive", True)
     assert 1.9 < result["spent_s"] <= 2

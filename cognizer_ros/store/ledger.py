@@ -1,5 +1,6 @@
 """The SQLite record of every run, written as the run goes."""
 
+import fcntl
 import json
 import os
 import sqlite3
@@ -54,7 +55,8 @@ class Ledger:
             store.mkdir(parents=True, exist_ok=True)
             self._database = sqlite3.connect(self.path, timeout=_BUSY_TIMEOUT_S)
             try:
-                self._prepare()
+                with _alone_in(store):
+                    self._prepare()
             except BaseException:
                 self._database.close()
                 raise
@@ -91,7 +93,7 @@ class Ledger:
     def _prepare(self) -> None:
         database = self._database
         with database:
-            database.execute("BEGIN IMMEDIATE")  # two first runs must not both create the tables
+            database.execute("BEGIN")
             (application,) = database.execute("PRAGMA application_id").fetchone()
             (version,) = database.execute("PRAGMA user_version").fetchone()
             if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
@@ -123,6 +125,17 @@ class Ledger:
         except (sqlite3.Error, OSError) as error:
             cause = getattr(error, "strerror", None) or error
             raise StoreError(f"{self.path} cannot be written: {cause}.") from None
+
+
+@contextmanager
+def _alone_in(store: Path) -> Iterator[None]:
+    """SQLite does not wait for a busy database when it changes the journal mode."""
+    folder = os.open(store, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
 
 
 def _row(entry: Entry) -> tuple[str, tuple[Any, ...]]:
