@@ -11,6 +11,7 @@ string[] unsafe    # controls whose safe state was not confirmed, each with the 
 float64 budget_s
 float64 spent_s
 float64 safing_s
+float64 cost_s     # price of what would settle the open claims; NaN when nothing would
 Setting[] settings # the task's settings, remedies applied
 ClaimReport[] claims
 Cause[] causes

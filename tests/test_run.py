@@ -78,7 +78,8 @@ def test_an_unaffordable_reading_leaves_the_claim_open_with_its_price(lab):
 def test_a_budget_too_small_to_act_touches_nothing(lab):
     status, result = lab.run(*SIMULATED, "--budget", "50ms")
     assert (status, result["evidence"], lab.commands) == (3, [], [])
-    assert all(claim["cost_s"] > 0.05 for claim in result["claims"])
+    gate, rail = (claim["cost_s"] for claim in result["claims"][:2])
+    assert 0.05 < gate < rail < result["cost_s"] < gate + rail
 
 
 def test_simulated_evidence_is_refused_by_default(lab):

@@ -95,7 +95,7 @@ def _admit_trial(claim: Obligation, trial: Trial, inquiry: Inquiry) -> Outcome:
     hopeless = settled or weighing.disputed or weighing.fair is False
     return Outcome(
         status,
-        f"{reason} at {show_settings(trial.point)}" if trial.point else reason,
+        f"{reason} (at {show_settings(trial.point)})" if trial.point else reason,
         _distinct(reading for readings in cited.values() for reading in readings),
         telling=trial,
         unaffordable=(trial.point,) * (not hopeless and any(o.unaffordable for o in obstacles)),

@@ -129,6 +129,7 @@ class Report:
     budget_s: float
     spent_s: float
     safing_s: float
+    cost_s: float | None
     settings: Settings
     claims: tuple[ClaimReport, ...]
     causes: tuple[Cause, ...]

@@ -58,11 +58,13 @@ def choose(read: Read, available: Sequence[Way], prices: Prices) -> Way:
 
 
 def quote(reads: Iterable[Read], prices: Prices, rig: Rig) -> float | None:
-    """What these reads would cost one after another, from a bench that nothing has touched."""
+    """What these reads would cost state by state, from a bench that nothing has touched."""
     commanded: Commanded = {}
     total = None
-    unique: dict[tuple[State, str], Read] = {(read.state, read.quantity): read for read in reads}
-    for read in unique.values():
+    by_state: dict[State, dict[str, Read]] = {}
+    for read in reads:
+        by_state.setdefault(read.state, {})[read.quantity] = read
+    for read in (read for shared in by_state.values() for read in shared.values()):
         options = ways(read, Bench(dict(commanded)), prices, rig)
         if not (possible := [way for way in options if not way.obstacle]):
             return None

@@ -85,8 +85,8 @@ def _summary(report: Report) -> Iterator[tuple[str, str]]:
     names = ", ".join(claim.name for claim in still_open[:_SHOWN_CAUSES])
     more = len(still_open) - _SHOWN_CAUSES
     yield "open", f"{names} and {more} more" if more > 0 else names
-    if costs := [claim.cost_s for claim in still_open if claim.cost_s is not None]:
-        yield "would cost", f"about {sum(costs):.3g} s, each claim checked on its own"
+    if report.cost_s is not None:
+        yield "would cost", f"about {report.cost_s:.3g} s more"
     if report.standing is Standing.SIMULATED and report.standing < report.required_standing:
         yield "hint", "pass --accept simulated to count simulated evidence"
 
@@ -128,7 +128,7 @@ def _tree(claims: Iterable[ClaimReport]) -> RenderableType:
 
     def add(claim: ClaimReport, depth: int) -> None:
         name = Text.assemble("  " * depth, _MARKS[claim.status], f" {claim.name}")
-        cost = "" if claim.cost_s is None else f" (would cost {claim.cost_s:.2g} s)"
+        cost = "" if claim.cost_s is None or depth else f"; would cost {claim.cost_s:.3g} s"
         table.add_row(name, Text(claim.reason + cost))
         for inner in children.get(claim.id, [])[:_SHOWN_CLAIMS]:
             add(inner, depth + 1)

@@ -8,6 +8,7 @@ from cognizer_ros.core.admission import assemble
 from cognizer_ros.core.evidence import Reading
 from cognizer_ros.core.examination import outstanding
 from cognizer_ros.core.inquiry import Inquiry
+from cognizer_ros.core.needs import Read
 from cognizer_ros.core.notes import Checked, CheckedWhole, Note, Repaired
 from cognizer_ros.core.outcome import Outcome
 from cognizer_ros.core.report import (
@@ -65,13 +66,18 @@ class Reporter:
     def changes(self, limit: int) -> tuple[ClaimReport, ...]:
         """Up to `limit` claims that changed since they were last handed out."""
         ids = [id_ for id_, _ in zip(self._changed, range(limit), strict=False)]
-        return tuple(self._claim(self._changed.pop(id_), priced=False) for id_ in ids)
+        return tuple(self._claim(self._changed.pop(id_), None) for id_ in ids)
 
     def report(self, ending: Ending) -> Report:
         task, objective = self._inquiry.task, self.tree.objective
         whole = assemble([branch.outcome for branch in objective])
         counted = (r.standing for r in whole.evidence or self.readings)
-        is_open = whole.verdict is Verdict.INCONCLUSIVE
+        branches = self.tree.branches.values()
+        wanted = {
+            branch.id: outstanding(branch.claim, branch.outcome, self._inquiry)
+            for branch in (branches if whole.verdict is Verdict.INCONCLUSIVE else ())
+            if not branch.outcome.passed and not branch.outcome.failed
+        }
         return Report(
             run=self._run,
             goal=task.goal,
@@ -85,8 +91,9 @@ class Reporter:
             budget_s=task.budget_s,
             spent_s=ending.spent_s,
             safing_s=ending.safing_s,
+            cost_s=self._quote(read for b in objective for read in wanted.get(b.id, ())),
             settings=overlay(task.given, self._inquiry.world.overrides),
-            claims=tuple(self._claim(b, priced=is_open) for b in self.tree.branches.values()),
+            claims=tuple(self._claim(b, self._quote(wanted.get(b.id, ()))) for b in branches),
             causes=tuple(map(_cause, self.tree.causes())),
             repairs=tuple(self._repairs),
             evidence=tuple(reading.report() for reading in self.readings),
@@ -94,12 +101,11 @@ class Reporter:
             decisions=tuple(self.decisions),
         )
 
-    def _claim(self, branch: Branch, *, priced: bool) -> ClaimReport:
+    def _quote(self, reads: Iterable[Read]) -> float | None:
+        return quote(reads, self._prices, self._inquiry.rig)
+
+    def _claim(self, branch: Branch, cost_s: float | None) -> ClaimReport:
         claim, unit, outcome = branch.claim, branch.claim.unit, branch.outcome
-        cost_s = None
-        if priced and not outcome.passed and not outcome.failed:
-            reads = outstanding(claim, outcome, self._inquiry)
-            cost_s = quote(reads, self._prices, self._inquiry.rig)
         only_trial = outcome.trials[0] if len(outcome.trials) == 1 else None
         trial = outcome.telling or only_trial
         return ClaimReport(
