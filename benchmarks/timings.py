@@ -85,6 +85,7 @@ def time_to_safe(generation, number, delay_s):
         while bench.load_current or bench.output or bench.volts or bench.limit != 0.1:
             time.sleep(0.001)
         elapsed = time.perf_counter() - started
+        time.sleep(0.2)  # the instruments must still be there to confirm it
         run.send_signal(signal.SIGCONT)
         run.communicate()
         return elapsed

@@ -17,6 +17,8 @@ from rclpy.action import ActionClient
 from rclpy.node import Node
 
 from cognizer_ros.nodes.spinning import ros_context, spinning
+from cognizer_ros.nodes.topology import processes
+from cognizer_ros.sim.pty_instrument import PtyInstrument
 
 SIMULATED = ("--accept", "simulated")
 
@@ -78,6 +80,18 @@ def test_an_instrument_swapped_between_runs_is_noticed_before_any_write(lab):
     assert "not 'PS-3005'" in lab.stderr
     lab.tamper = lambda name, line, reply: reply
     assert lab.run(*SIMULATED, own_nodes=False)[0] == 0
+
+
+def test_nodes_that_started_before_their_instrument_recover_when_it_is_plugged_in(lab):
+    meter = lab.bench.instruments["meter"]
+    meter.unplug()
+    commands = processes(lab.bench.rig, lab.namespace)
+    lab.spawn(commands.devices)
+    lab.spawn(commands.solver)
+    assert lab.run(*SIMULATED, own_nodes=False)[0] == 2
+    assert "meter does not exist" in lab.stderr
+    lab.bench.instruments["meter"] = PtyInstrument(meter.port, meter.respond)
+    eventually(lambda: lab.run(*SIMULATED, own_nodes=False)[0] == 0)
 
 
 def test_with_no_solver_running_the_error_says_how_to_start_one(lab):

@@ -156,6 +156,49 @@ def test_solve_returns_what_json_prints(lab):
         cognizer_ros.solve(TASK, lab.bench.rig, budget=-1)
 
 
+PLUGIN = """
+from decimal import Decimal
+from cognizer_ros.drivers.base import Identity, Sample
+from cognizer_ros.files.device_schema import DeviceSection
+
+class FileSection(DeviceSection):
+    path: str
+
+    def make_driver(self, description):
+        return FileDriver(self.path)
+
+class FileDriver:
+    def __init__(self, path):
+        self.path = path
+
+    def open(self, deadline):
+        return Identity(self.path)
+
+    def read(self, quantity, deadline):
+        raw = open(self.path, "rb").read()
+        return Sample(Decimal(raw.decode()), raw)
+"""
+
+
+def test_a_driver_plugs_in_through_an_entry_point(lab):
+    files = {
+        "plugin.py": PLUGIN,
+        "plugin-1.dist-info/METADATA": "Name: plugin\nVersion: 1",
+        "plugin-1.dist-info/entry_points.txt": "[cognizer_ros.drivers]\nfile = plugin:FileSection",
+        "sensor": "21.5",
+        "task.yaml": "check: room < 20 degC",
+    }
+    for name, text in files.items():
+        (lab.folder / name).parent.mkdir(exist_ok=True)
+        (lab.folder / name).write_text(text)
+    lab.bench.rig.write_text(
+        "devices: {f: {driver: file, path: sensor, observe: {room: {unit: degC}}}}"
+    )
+    path = os.pathsep.join(filter(None, [str(lab.folder), os.getenv("PYTHONPATH")]))
+    status, result = lab.run(task="task.yaml", env=os.environ | {"PYTHONPATH": path})
+    assert (status, result["evidence"][0]["value"]) == (1, 21.5)
+
+
 def test_check_validates_and_touches_nothing(lab):
     def check(*files):
         return subprocess.run([COGNIZER, "check", *files], capture_output=True, text=True)
