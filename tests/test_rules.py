@@ -548,3 +548,14 @@ def test_the_planner_goes_through_safe_when_the_short_way_breaks_an_interlock():
   high: {given: {supply_voltage: 12 V, supply_output: on, load_current: 0.5 A}, check: vout > 4 V}
 """
     assert VirtualWorld(rig).run(task)["verdict"] == "verified"
+
+
+def test_the_planner_moves_a_multiplexer_out_of_the_way_of_an_interlock():
+    world = VirtualWorld(BENCH + "interlocks: {cold: not (supply_output == on and probe == input)}")
+    task = """claims:
+  cold: {given: {supply_output: off}, check: vin < 1 V}
+  live: {given: {supply_voltage: 9 V, supply_output: on}, check: vout > 4 V, after: cold}
+  both: {given: {supply_voltage: 9 V, supply_output: on}, check: vin > 4 V, after: cold}"""
+    result = world.run(task)
+    assert result.statuses == {"cold": "passed", "live": "passed", "both": "not_run"}
+    assert "interlock 'cold'" in result["reason"]
