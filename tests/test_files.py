@@ -1,5 +1,6 @@
 """Rig and task files: as people save them, and with each kind of mistake."""
 
+import random
 import re
 
 import pytest
@@ -10,6 +11,8 @@ from cognizer_ros.core.plain import plain
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.rig_file import read_rig
 from cognizer_ros.files.task_file import read_task
+
+ROUNDS = 600
 
 
 def rig(text=BENCH):
@@ -30,6 +33,7 @@ def edited(text, old, new):
         ("check: vout", "check: vuot", "unknown name 'vuot'. Did you mean 'vout'?"),
         ("sweep: {load_current", "sweep: {load_curent", "Did you mean 'load_current'?"),
         ("rail holds:", "no short:", "duplicate 'no short', first on line 6"),
+        ("rail holds:", "no  short :", "duplicate 'no short'"),
         ("of 5 V", "of 5 A", "claim 'rail holds': compares vout (V) with 5 A"),
         ("<= 20 mA", "<= 20", "Did you mean '20 A'?"),
         ("supply_voltage: 9 V", "supply_voltage: 9", "Did you mean '9 V'?"),
@@ -111,6 +115,11 @@ def test_a_device_with_controls_must_say_how_it_is_identified():
         rig(BENCH.replace('    identify: {query: "*IDN?", expect: "PS-3005"}\n', ""))
 
 
+def test_two_choices_cannot_share_a_reply():
+    with pytest.raises(InputError, match="same reply"):
+        rig(BENCH.replace("[CV, CC]", "{CV: '1', CC: '1'}"))
+
+
 def test_a_claim_that_would_break_an_interlock_is_refused():
     locked = rig(BENCH + "interlocks: {gentle: supply_voltage < 5 V or load_current < 0.8 A}")
     with pytest.raises(InputError, match=r"task.yaml:10: claim 'rail holds': interlock 'gentle'"):
@@ -159,6 +168,23 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(resave, tmp_path):
         return plain(tuple(devices.devices.values())), task.given, task.budget_s, units
 
     assert read(resave) == read(str)
+
+
+def test_a_damaged_file_is_either_read_or_refused_with_its_line():
+    pieces = [*"{}[]:,-#&*!|>'\"%?\n\t\\ 0.e", "", "~", "[]", "{}", "1e999", "hold", "<<", "\\U9"]
+    rng, clean, refused = random.Random(0), rig(), 0
+    for turn in range(ROUNDS):
+        words = re.split(r"(\W)", BENCH if turn % 2 else REGULATOR)
+        for _ in range(rng.randint(1, 2)):
+            start = rng.randrange(len(words))
+            words[start : start + rng.choice([1, 1, 3, 12])] = [rng.choice(pieces + words[::9])]
+        text = "".join(words)
+        try:
+            rig(text) if turn % 2 else read_task(Document("task.yaml", text), clean)
+        except InputError as error:
+            assert re.match(r"\w+\.yaml:\d+: ", str(error)), text
+            refused += 1
+    assert ROUNDS / 2 < refused < ROUNDS
 
 
 def test_a_file_that_is_not_utf8_says_so(tmp_path):

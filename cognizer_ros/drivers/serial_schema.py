@@ -112,6 +112,8 @@ def _header(command: str) -> str:
 
 def _query(name: str, observe: _Observe) -> Query:
     try:
+        if len(set(observe.choices.values())) < len(observe.choices):
+            raise InputError("two choices have the same reply. Give each its own.")
         limits = parse_range(observe.range, observe.unit) if observe.range else None
         overloads = tuple(parse_amount(text, "") for text in observe.overload)
     except InputError as error:

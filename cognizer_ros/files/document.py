@@ -52,7 +52,8 @@ class Document:
             self.data = self._only_document(YAML(typ="base", pure=True).parse(text))
         except MarkedYAMLError as error:
             raise InputError(self._syntax_message(error)) from None
-        except (YAMLError, AssertionError) as error:  # it asserts on an unknown %YAML version
+        # ruamel asserts on an unknown %YAML version, and lets chr() fail on a bad escape.
+        except (YAMLError, AssertionError, OverflowError, ValueError) as error:
             line = text[: getattr(error, "position", 0)].count("\n") + 1
             problem = str(error).splitlines()[0]
             raise InputError(f"{name}:{line}: this is not valid YAML: {problem}.") from None
@@ -108,8 +109,9 @@ class Document:
         elif isinstance(event, events.SequenceStartEvent):
             value = []
             while not isinstance(item := next(stream), events.SequenceEndEvent):
-                self._lines[(*location, len(value))] = item.start_mark.line + 1
-                value.append(self._value(item, stream, (*location, len(value))))
+                inner = (*location, len(value))
+                self._lines[inner] = item.start_mark.line + 1
+                value.append(self._value(item, stream, inner))
         else:
             value = self._mapping(stream, location)
         if event.anchor:
@@ -121,7 +123,8 @@ class Document:
         while not isinstance(key := next(stream), events.MappingEndEvent):
             if not isinstance(key, events.ScalarEvent):
                 raise self._error_at(key, "a key must be a name. Quote text that starts with '{'.")
-            inner = (*location, name := key.value)
+            # Names that differ only in spaces are one name, so neither can hide the other.
+            inner = (*location, name := " ".join(key.value.split()))
             if name in mapping:
                 first = self._lines[inner]
                 raise self._error_at(
