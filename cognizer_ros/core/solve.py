@@ -109,13 +109,11 @@ async def _check_whole(
     # A reading that one claim asked for may dispute what another had settled for.
     for claim, earlier in list(chain.outcomes.items()):
         subjects = (subject for trial in earlier.trials for subject in trial.subjects.values())
-        if {r for subject in subjects for r in inquiry.world.readings(subject)} - {
-            *earlier.evidence
-        }:
+        on_record = {reading for s in subjects for reading in inquiry.world.readings(s)}
+        if not on_record.issubset(earlier.evidence):
             await chain.note(claim, admit(claim, earlier.trials, inquiry, earlier.argument))
-    await Record(
-        CheckedWhole(anchor.goal, assemble([chain.outcomes[c] for c in inquiry.objective]))
-    )
+    whole = assemble([chain.outcomes[claim] for claim in inquiry.objective])
+    await Record(CheckedWhole(anchor.goal, whole))
     last = inquiry.objective[-1]
     is_objection = last.unit is inquiry.task.whole and chain.outcomes[last].failed
     return (last, chain.outcomes[last]) if is_objection else None
