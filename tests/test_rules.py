@@ -122,6 +122,11 @@ def test_rule_05_moving_a_control_that_holds_outdates_states_that_do_not_name_it
     assert result.statuses == {"loose": "passed", "gripped": "passed", "pressing counts": "failed"}
 
 
+def test_rule_05_before_is_read_in_the_epoch_that_reaching_the_state_starts():
+    claim = "{given: {gripper: closed}, do: {press: down}, check: strokes - before(strokes) == 1}"
+    assert VirtualWorld(WORKSHOP).run(f"claims: {{pressed: {claim}}}")["verdict"] == "verified"
+
+
 def test_rule_06_a_unit_keeps_support_assumptions_and_analogies_apart():
     world = lossy()
     (unit,) = world.backbone("", "{feed: {check: vin > 1 V, assumes: {lit: iin > 0 A}}}").units

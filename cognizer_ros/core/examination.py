@@ -12,6 +12,9 @@ from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Outcome, Trial, Unavailable, not_run
 from cognizer_ros.core.settings import Settings
 from cognizer_ros.core.weighing import Weighing
+from cognizer_ros.core.world import World
+
+_Wanted = Callable[[Trial], Mapping[str, Read]]
 
 
 async def check(claim: Obligation, inquiry: Inquiry) -> Outcome:
@@ -64,17 +67,9 @@ def _impermissible(claim: Obligation, inquiry: Inquiry) -> str | None:
 
 
 async def _look(claim: Obligation, point: Settings, inquiry: Inquiry) -> Trial:
-    def current(trial: Trial) -> Trial:
-        # A `do` elsewhere in the tree may end the epoch while this waits.
-        subjects = {q: inquiry.world.subject(q, trial.state) for q in claim.unit.quantities}
-        return trial if subjects == trial.subjects else replace(trial, subjects=subjects)
-
-    trial = inquiry.trial(claim, point)
-    while True:
-        trial = await _gather(trial, lambda t: Weighing(claim, t, inquiry).wanted())
-        if trial.blocked or (fresh := current(trial)) is trial:
-            return trial
-        trial = fresh
+    return await _gather_now(
+        inquiry.trial(claim, point), lambda t: Weighing(claim, t, inquiry).wanted(), inquiry.world
+    )
 
 
 async def _perform(claim: Obligation, point: Settings, inquiry: Inquiry) -> Trial:
@@ -91,9 +86,7 @@ async def _perform(claim: Obligation, point: Settings, inquiry: Inquiry) -> Tria
         # There is no going back for a better channel afterwards.
         seen = Weighing(claim, ahead, inquiry)
         spare = {
-            name: [
-                c for c in seen.finer(name, seen.unasked(name)) if (name, c.name) not in ahead.gaps
-            ]
+            name: seen.finer(name, seen.available(name))
             for name in ahead.subjects
             if seen.counted[name] or not seen.readings[name]
         }
@@ -103,7 +96,8 @@ async def _perform(claim: Obligation, point: Settings, inquiry: Inquiry) -> Tria
 
     while True:
         subjects = {earlier_name(q): world.subject(q, trial.state) for q in unit.earlier}
-        ahead = await _gather(replace(trial, subjects=subjects), finest)
+        ahead = await _gather_now(replace(trial, subjects=subjects), finest, world)
+        subjects = dict(ahead.subjects)
         if unread := [name for name, subject in subjects.items() if not world.readings(subject)]:
             unknown = Unavailable(f"{unread[0]} could not be read, so nothing was done")
             return replace(ahead, blocked=ahead.blocked or next(iter(ahead.gaps.values()), unknown))
@@ -122,7 +116,17 @@ async def _perform(claim: Obligation, point: Settings, inquiry: Inquiry) -> Tria
     return trial
 
 
-async def _gather(trial: Trial, wanted: Callable[[Trial], Mapping[str, Read]]) -> Trial:
+async def _gather_now(trial: Trial, wanted: _Wanted, world: World) -> Trial:
+    """Gather in the present epoch. Reaching the state, or a `do` elsewhere, may start a new one."""
+    while True:
+        trial = await _gather(trial, wanted)
+        if trial.blocked or all(map(world.is_current, trial.subjects.values())):
+            return trial
+        subjects = {name: world.subject(s.quantity, s.state) for name, s in trial.subjects.items()}
+        trial = replace(trial, subjects=subjects)
+
+
+async def _gather(trial: Trial, wanted: _Wanted) -> Trial:
     """Ask for what is `wanted` until nothing is, and note what could not be had."""
     while not trial.blocked and (reads := wanted(trial)):
         replies = await all_of(list(reads.values()))

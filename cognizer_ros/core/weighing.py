@@ -40,13 +40,20 @@ class Weighing:
     def decisive(self, check: Check) -> list[str]:
         return [name for name in check.decisive(self.operands) if name in self._trial.subjects]
 
-    def unasked(self, name: str) -> list[Channel]:
+    def _unasked(self, name: str) -> list[Channel]:
         """Channels that could still answer: those that count or, if none does, all."""
         subject = self._trial.subjects[name]
         channels = self._inquiry.rig.channels.get(subject.quantity, ())
         counting = [channel for channel in channels if channel.counts(self.required)]
         answered = self._inquiry.world.answers(subject)
         return [channel for channel in counting or channels if channel.name not in answered]
+
+    def available(self, name: str, *, again: bool = False) -> list[Channel]:
+        """Channels that it is worth asking now. With `again`, those that were unavailable too."""
+        subject, gaps = self._trial.subjects[name], self._trial.gaps
+        if not self._inquiry.world.is_current(subject):
+            return []
+        return [c for c in self._unasked(name) if again or (name, c.name) not in gaps]
 
     def finer(self, name: str, channels: Iterable[Channel]) -> list[Channel]:
         """Those of `channels` that are more accurate than any that was read, the finest first."""
@@ -60,12 +67,6 @@ class Weighing:
         """The next reads, by name. With `again`, those that were unavailable count too."""
         claim, trial = self._claim, self._trial
 
-        def available(name: str) -> list[Channel]:
-            subject = trial.subjects[name]
-            if subject != self._inquiry.world.subject(subject.quantity, subject.state):
-                return []  # that epoch is over
-            return [c for c in self.unasked(name) if again or (name, c.name) not in trial.gaps]
-
         def reads(choices: dict[str, list[Channel]], confirming: bool = False) -> dict[str, Read]:
             return {
                 name: Read(claim, trial.state, tuple(channels), confirming, confirming)
@@ -73,14 +74,22 @@ class Weighing:
                 if channels
             }
 
-        unread = {name: available(name) for name, found in self.readings.items() if not found}
+        unread = {
+            name: self.available(name, again=again)
+            for name, found in self.readings.items()
+            if not found
+        }
         if first := reads(unread):
             return first
         if self.disputed or self.fair is False or (self.fair and self.truth):
             return {}
         check = claim.unit.check if self.fair else claim.unit.valid_if
         assert check
-        spare = {name: available(name) for name in self.decisive(check) if self.counted[name]}
+        spare = {
+            name: self.available(name, again=again)
+            for name in self.decisive(check)
+            if self.counted[name]
+        }
         finer = {name: self.finer(name, channels) for name, channels in spare.items()}
         if self.fair and self.truth is False:
             return reads(finer, confirming=True)

@@ -26,6 +26,10 @@ class World:
         """What a reading taken now would be of."""
         return Subject(quantity, state, max(self._epoch_of_all, self._epoch_of.get(quantity, 0)))
 
+    def is_current(self, subject: Subject) -> bool:
+        """Once its epoch is over, nothing more can be read of it."""
+        return subject == self.subject(subject.quantity, subject.state)
+
     def answers(self, subject: Subject) -> Mapping[str, Reading | Refusal]:
         """By channel name."""
         return self._answers.get(subject, {})
