@@ -147,6 +147,14 @@ def test_a_file_past_a_limit_is_refused(text):
         read_task(Document("task.yaml", text), rig())
 
 
+def test_sweeps_that_are_each_allowed_count_together():
+    axis = "[" + ", ".join(f"{n} mV" for n in range(10_000)) + "]"
+    first = f"  c0: &big {{check: vin > 1 V, sweep: {{supply_voltage: {axis}}}}}\n"
+    text = "claims:\n" + first + "".join(f"  c{n}: *big\n" for n in (1, 2, 3))
+    with pytest.raises(InputError, match="claim 'c3': takes the task past the limit of 30,000"):
+        read_task(Document("task.yaml", text), rig())
+
+
 @pytest.mark.parametrize(
     "resave",
     [

@@ -30,7 +30,9 @@ from cognizer_ros.files.schema import (
 )
 from cognizer_ros.planning.transitions import transition
 
-MAX_POINTS = 100_000
+# Some steps of a run take time in proportion to these, and a step must not outlast a lease.
+MAX_SWEEP = 10_000
+MAX_POINTS = 30_000
 """Over all claims, each point of a sweep counted."""
 
 _Claim = Annotated[
@@ -164,8 +166,10 @@ class _Reader:
         return tuple(self._setting(c, text, (*at, c), subject) for c, text in texts.items())
 
     def _sweep(self, claim: _ClaimSection, at: Location, subject: str) -> tuple[Settings, ...]:
-        self._points += math.prod(map(len, claim.sweep.values()))
+        self._points += (points := math.prod(map(len, claim.sweep.values())))
         with self._document.at(at, subject):
+            if points > MAX_SWEEP:
+                raise InputError(f"sweeps more than the limit of {MAX_SWEEP:,} points. Split it.")
             if self._points > MAX_POINTS:
                 raise InputError(
                     f"takes the task past the limit of {MAX_POINTS:,} points. Split it."
