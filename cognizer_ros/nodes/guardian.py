@@ -85,10 +85,8 @@ def _follow(
     while True:
         if not told and (told := stopping()):
             link.shutdown(socket.SHUT_WR)
-        if (
-            link.fileno()
-            in select.select([link.fileno(), *([] if told else watched)], [], [], _POLL_S)[0]
-        ):
+        readable, _, _ = select.select([link.fileno(), *([] if told else watched)], [], [], _POLL_S)
+        if link.fileno() in readable:
             if not (data := link.recv(65536)):
                 return exposed
             *lines, pending = (pending + data).split(b"\n")

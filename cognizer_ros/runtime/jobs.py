@@ -12,6 +12,7 @@ from cognizer_ros.planning.bench import Bench, Job, Step, Wait
 from cognizer_ros.planning.prices import Prices
 from cognizer_ros.runtime.protocol import Call
 from cognizer_ros.runtime.requests import Acknowledgement, Intervene, Observation, Observe
+from cognizer_ros.runtime.station import exposing
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class JobRunner:
         log: Callable[[Entry], None],
     ) -> None:
         self.bench = Bench()
-        self.exposed: dict[str, None] = {}
+        self.exposed: list[str] = []
         """Controls that may be away from safe, in the order set."""
         self.touched: set[str] = set()
         """Devices that were sent a command."""
@@ -84,7 +85,7 @@ class JobRunner:
         self._learn(step.control, now - call.sent_at)
         self.bench.commanded[step.control] = step
         if self._rig.is_safe(step):
-            del self.exposed[step.control]
+            self.exposed.remove(step.control)
         return self._next(work, now, remaining_s)
 
     def abandon(self) -> list[Job]:
@@ -125,9 +126,7 @@ class JobRunner:
             call = Call(control.device, request, now)
             self.bench.commanded.pop(control.name, None)
             self.touched.add(control.device)
-            if control.safe is not None:
-                exposed = self.exposed | {control.name: None}
-                self.exposed = {name: None for name in order if name in exposed} | exposed
+            self.exposed = exposing(self.exposed, control, order)
             self._log(Acted(step, Phase.COMMANDED))
         self._calls[call] = work
         self._send(call)

@@ -73,7 +73,9 @@ class LeaseKeeper:
                 *(self._call(name, Operation.RENEW, now) for name in waiting if self._rounds > 1),
             ]
         for name in self._rig.devices:
-            if now - self._alive_at[name] > LEASE_S if name in self._alive_at else overdue:
+            alive_at = self._alive_at.get(name)
+            silent = overdue if alive_at is None else now - alive_at > LEASE_S
+            if silent:
                 self.problem = self.problem or f"the node of {name} stopped answering"
         return [self._call(name, Operation.RENEW, now) for name in self._alive_at]
 

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Sequence
 
+from cognizer_ros.core.devices import Control
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting
 from cognizer_ros.drivers.base import Clock, Deadline, RefusedError
@@ -13,6 +14,12 @@ SAFING_STEP_S = 0.25
 _RETRY_S = 2.0
 
 Writer = Callable[[Setting, Deadline], None]
+
+
+def exposing(exposed: Sequence[str], control: Control, order: Sequence[str]) -> list[str]:
+    """What would need making safe once `control` moves: those in `order` first, then the rest."""
+    names = [*exposed] if control.safe is None else [*exposed, control.name]
+    return list(dict.fromkeys([*(name for name in order if name in names), *names]))
 
 
 class Station:
@@ -41,7 +48,7 @@ class Station:
 
     def holds(self, device: str, holder: str) -> bool:
         with self._lock:
-            return self._leases.holder(device) == holder and holder not in self._lapsed()
+            return self._holds(device, holder)
 
     def refusal(self, device: str, holder: str) -> str | None:
         with self._lock:
@@ -62,8 +69,7 @@ class Station:
 
     def renew(self, device: str, holder: str, duration_s: float) -> bool:
         with self._lock:
-            held = self._leases.holder(device) == holder and holder not in self._lapsed()
-            if held:
+            if held := self._holds(device, holder):
                 self._leases.grant(device, holder, self.clock.now() + duration_s)
             return held
 
@@ -126,14 +132,12 @@ class Station:
         """Call with the device's port in hand, before any byte is written."""
         control = self.rig.controls[setting.control]
         with self._lock:
-            if self._leases.holder(control.device) != holder or holder in self._lapsed():
+            if not self._holds(control.device, holder):
                 raise RefusedError(f"{holder or 'the caller'} holds no lease on {control.device}")
             if interlock := self.rig.forbids(self._commanded, [setting]):
                 raise RefusedError(f"interlock '{interlock}' forbids {setting}")
             self._commanded.pop(control.name, None)
-            exposed = dict.fromkeys(self._exposed + [control.name] * (control.safe is not None))
-            ordered = {name: None for name in order if name in exposed}
-            self._expose(list(ordered | exposed))
+            self._expose(exposing(self._exposed, control, order))
 
     def acknowledge(self, setting: Setting, holder: str) -> None:
         with self._lock:
@@ -141,6 +145,9 @@ class Station:
                 self._commanded[setting.control] = setting
                 if self.rig.is_safe(setting):
                     self._expose([name for name in self._exposed if name != setting.control])
+
+    def _holds(self, device: str, holder: str) -> bool:
+        return self._leases.holder(device) == holder and holder not in self._lapsed()
 
     def _lapsed(self) -> set[str]:
         return self._leases.lapsed(self.clock.now())
