@@ -125,7 +125,10 @@ class Lab:
         for process in self.processes:
             if process.poll() is None:
                 process.send_signal(signal.SIGINT)
-            process.wait()
+            try:
+                process.wait(60)
+            finally:
+                process.kill()  # one that hangs fails its test, and not the whole suite
         self.bench.close()
 
 

@@ -21,21 +21,15 @@ def keep_up(rig_path: Path, namespace: str, store: Path | None) -> int:
     written = read_rig(Document.load(rig_path)).rig
     namespace = absolute_namespace(namespace)
     commands = processes(rig_path, namespace, store)
-    with (
-        stop_requests() as stop_requested,
-        child(commands.devices) as devices,
-        child(commands.solver) as solver,  # stopped first, while it can still release its leases
-    ):
-
-        def died() -> bool:
-            return devices.poll() is not None or solver.poll() is not None
-
-        for device in _describe(written, namespace, died).devices.values():
+    with stop_requests() as stop_requested, child(commands.devices) as devices:
+        described = _describe(written, namespace, lambda: devices.poll() is not None)
+        for device in described.devices.values():
             print(f"{device.name}: {device.identity or 'not identified'}")
-        print(f"ready in {namespace}; Ctrl-C makes safe and stops", flush=True)
-        while not stop_requested() and not died():
-            time.sleep(_POLL_S)
-        asked_to = stop_requested()
+        with child(commands.solver) as solver:  # stopped first, while it can release its leases
+            print(f"ready in {namespace}; Ctrl-C makes safe and stops", flush=True)
+            while not stop_requested() and devices.poll() is None and solver.poll() is None:
+                time.sleep(_POLL_S)
+            asked_to = stop_requested()
     if devices.returncode == ExitStatus.UNSAFE:
         return ExitStatus.UNSAFE
     if not asked_to:

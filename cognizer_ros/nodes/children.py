@@ -20,12 +20,7 @@ def child(command: list[str]) -> Iterator["subprocess.Popen[bytes]"]:
     try:
         yield process
     finally:
-        dismiss(process)
+        assert process.stdin
+        process.stdin.close()
         with suppress(subprocess.TimeoutExpired):  # never killed: it may still be making safe
             process.wait(_EXIT_S)
-
-
-def dismiss(process: "subprocess.Popen[bytes]") -> None:
-    """Ask it to stop, and do not wait."""
-    assert process.stdin
-    process.stdin.close()

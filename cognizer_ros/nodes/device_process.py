@@ -14,7 +14,7 @@ from cognizer_ros.drivers.base import POLL_S, SteadyClock
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.rig_file import RigFile, read_rig
 from cognizer_ros.nodes.guardian import Tether, guard
-from cognizer_ros.nodes.signals import stop_requests
+from cognizer_ros.nodes.signals import end_soon, stop_requests
 from cognizer_ros.nodes.topology import announce_often
 from cognizer_ros.runtime.device import Device
 from cognizer_ros.runtime.station import Station
@@ -78,6 +78,7 @@ def _serve_nodes(
         # A parent stops us once its run is over; a launch stops us and the solver together.
         if not supervised or any(device.awaited_release for device in devices):
             _linger(devices)
+        end_soon()
 
 
 def _linger(devices: list[Device]) -> None:

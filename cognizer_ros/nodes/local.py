@@ -7,7 +7,7 @@ from cognizer_ros.core.report import Report, Watcher
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.files.rig_file import read_rig
-from cognizer_ros.nodes.children import child, dismiss
+from cognizer_ros.nodes.children import child
 from cognizer_ros.nodes.topology import absolute_namespace, processes
 
 
@@ -26,8 +26,5 @@ def solve_locally(
         from cognizer_ros.nodes.spinning import ros_context, spinning
 
         with ros_context() as context, spinning(SolverNode(private, context)) as solver:
-            try:
-                rig = solver.links.describe(written, lambda: devices.poll() is not None)
-                return solver.solve(request, document, rig, watcher)
-            finally:
-                dismiss(devices)
+            rig = solver.links.describe(written, lambda: devices.poll() is not None)
+            return solver.solve(request, document, rig, watcher)

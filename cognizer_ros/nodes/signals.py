@@ -4,6 +4,14 @@ import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+_TEARDOWN_S = 4
+
+
+def end_soon() -> None:
+    """Have the kernel end this process if leaving ROS hangs. Call it once nothing is at stake."""
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.alarm(_TEARDOWN_S)
+
 
 @contextmanager
 def stop_requests() -> Iterator[Callable[[], bool]]:

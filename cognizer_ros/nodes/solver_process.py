@@ -6,7 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-from cognizer_ros.nodes.signals import stop_requests
+from cognizer_ros.nodes.signals import end_soon, stop_requests
 from cognizer_ros.nodes.topology import announce_often
 
 _POLL_S = 0.05
@@ -34,3 +34,4 @@ def main() -> None:
                     pass
                 node.finish()
                 time.sleep(_LAST_RESULT_S)  # for the result of a cancelled run to reach its client
+                end_soon()

@@ -40,7 +40,11 @@ def ros_context() -> Iterator[Context]:
 
 @contextmanager
 def spinning(node: _Node) -> Iterator[_Node]:
-    """Spin a node on a thread of its own, so that its wait set stays small, then destroy it."""
+    """Spin a node on a thread of its own, so that its wait set stays small, then destroy it.
+
+    Fast DDS can spin for ever, holding the GIL, if a context's last node is destroyed while it is
+    hearing of another's endpoints. So start and stop no other process of ours meanwhile.
+    """
     executor = SingleThreadedExecutor(context=node.context)
     executor.add_node(node)
     stopping = threading.Event()
