@@ -6,27 +6,46 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 INSTALLED := setup.py pyproject.toml CMakeLists.txt package.xml \
 	$(shell find action cmake config hardware launch msg srv -type f -not -name '*.pyc')
 
+CONDA ?= $(firstword $(shell for tool in micromamba mamba conda; do command -v $$tool; done; true))
+
+export COGNIZER_GAZEBO ?= $(abspath $(VENV))/gazebo
 export ROS_AUTOMATIC_DISCOVERY_RANGE ?= LOCALHOST
+export GZ_IP ?= 127.0.0.1
 # Left by another ROS environment, these would put its libraries in place of ours.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE PYTHONPATH
 
-.PHONY: install demo lint test clean
+.PHONY: install demo gazebo sim lint test clean
 
 install: $(VENV)/.installed
 
 demo: install
 	$(BIN)/cognizer demo
 
+gazebo: $(COGNIZER_GAZEBO)/bin/gz
+	@echo "Gazebo is in $(COGNIZER_GAZEBO)"
+
+sim: install gazebo
+	$(BIN)/cognizer demo boxes
+
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# Where CI is set, a Gazebo test that cannot run fails. Elsewhere it is skipped, and says so.
 test: lint
+	@$(MAKE) --no-print-directory gazebo || \
+		{ echo "GAZEBO COULD NOT BE SET UP, so its tests cannot run."; test -z "$$CI"; }
 	$(BIN)/pytest
 
 clean:
 	rm -rf $(VENV) build *.egg-info
+
+$(COGNIZER_GAZEBO)/bin/gz: | $(VENV)/.requirements
+	@test -n "$(CONDA)" || { echo "Gazebo needs micromamba, mamba or conda on the PATH."; exit 1; }
+	@echo "Installing Gazebo from conda-forge: 3.5 GB."
+	$(CONDA) create --yes --quiet --prefix $(COGNIZER_GAZEBO) --override-channels \
+		--channel conda-forge --file gazebo-requirements.txt
 
 $(VENV)/.requirements: requirements.txt
 	@$(PYTHON) -c 'import ensurepip, os, sys, sysconfig; \

@@ -46,9 +46,11 @@ class InstallInterfaces(Command):
                 f"-DCMAKE_INSTALL_PREFIX={stage}",
                 f"-DPython3_EXECUTABLE={sys.executable}",
             ]
-            configure = ["cmake", "-S", source, "-B", build, "-GNinja", "-Wno-dev", *options]
-            subprocess.check_call(configure, env=env)
-            subprocess.check_call(["cmake", "--build", build, "--target", "install"], env=env)
+            for package in (source, source / "cmake/tf2_msgs"):
+                folder = build / package.name
+                configure = ["cmake", "-S", package, "-B", folder, "-GNinja", "-Wno-dev", *options]
+                subprocess.check_call(configure, env=env)
+                subprocess.check_call(["cmake", "--build", folder, "--target", "install"], env=env)
             (site,) = stage.glob("lib/python*/site-packages")
             (site / "cognizer_ros/__init__.py").unlink()  # rosidl's empty one would replace ours
             for litter in [*site.glob("*.egg-info"), *site.rglob("__pycache__")]:

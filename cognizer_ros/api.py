@@ -1,6 +1,7 @@
 """Solving a task from Python."""
 
 import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,10 @@ def solve(
     accept: str | None = None,
     repair: bool = False,
     settle_all: bool = False,
+    params: Mapping[str, object] | None = None,
     store: FilePath | None = None,
     namespace: str = "",
+    sim_time: bool = False,
 ) -> dict[str, Any]:
     """Run a task file and return what `cognizer run --json` prints.
 
@@ -34,8 +37,11 @@ def solve(
     used. `budget` is in seconds, or text such as "500 ms". Bad input or an unusable device raises a
     `CognizerError`. Look at `result["safe"]` as well as `result["verdict"]`.
     """
-    request = make_request(task, budget, accept, repair=repair, settle_all=settle_all, store=store)
-    result: dict[str, Any] = plain(submit(request, rig, namespace, Watcher()))
+    settings = [f"{name}={value}" for name, value in (params or {}).items()]
+    request = make_request(
+        task, budget, accept, repair=repair, settle_all=settle_all, store=store, params=settings
+    )
+    result: dict[str, Any] = plain(submit(request, rig, namespace, Watcher(), sim_time=sim_time))
     return result
 
 
@@ -47,6 +53,7 @@ def make_request(
     repair: bool,
     settle_all: bool,
     store: FilePath | None,
+    params: Sequence[str] = (),
 ) -> SolveRequest:
     budget_s = 0.0
     if budget is not None:
@@ -61,14 +68,19 @@ def make_request(
         accept=None if accept is None else Standing.parse(accept),
         repair=repair,
         settle_all=settle_all,
+        params=tuple(text.encode(errors="replace").decode() for text in params),
         store=str(Path(store).absolute()) if store else "",
     )
 
 
-def submit(request: SolveRequest, rig: FilePath | None, namespace: str, watcher: Watcher) -> Report:
+def submit(
+    request: SolveRequest, rig: FilePath | None, namespace: str, watcher: Watcher, *, sim_time: bool
+) -> Report:
     if rig is not None:
-        return solve_locally(request, Path(rig), namespace, watcher)
-    vet_task(request.document())
+        return solve_locally(request, Path(rig), namespace, watcher, sim_time=sim_time)
+    if sim_time:
+        raise InputError("simulated time is chosen where the nodes start. Give it with a rig.")
+    vet_task(request.document(), request.params)
     from cognizer_ros.nodes.remote import solve_remotely  # loads ROS
 
     return solve_remotely(request, namespace, watcher)

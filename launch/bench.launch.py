@@ -1,6 +1,4 @@
-"""The device nodes of a rig, and a solver: ros2 launch cognizer_ros bench.launch.py rig:=FILE"""
-
-from pathlib import Path
+"""The nodes of a bench's rig, and a solver: ros2 launch cognizer_ros bench.launch.py rig:=FILE"""
 
 from launch.actions import DeclareLaunchArgument
 
@@ -8,5 +6,4 @@ from cognizer_ros.nodes.launching import describe_launch
 
 
 def generate_launch_description():
-    rig = DeclareLaunchArgument("rig", description="path of the rig file")
-    return describe_launch(rig, lambda given: Path(given["rig"]).expanduser())
+    return describe_launch(DeclareLaunchArgument("rig", description="path of the rig file"))

@@ -1,25 +1,22 @@
-"""The mock bench, its nodes and a solver: ros2 launch cognizer_ros mock.launch.py fault:=short"""
-
-import atexit
+"""A mock bench or rover, its nodes and a solver: ros2 launch cognizer_ros mock.launch.py"""
 
 from launch.actions import DeclareLaunchArgument
 
 from cognizer_ros.nodes.launching import describe_launch
-from cognizer_ros.sim.mock_bench import MockBench
-from cognizer_ros.sim.regulator import Parts
-
-
-def start_bench(given):
-    # In the launch's own process, so that it is still there while the nodes make safe.
-    bench = MockBench(Parts.load([] if given["fault"] == "none" else given["fault"].split(",")))
-    atexit.register(bench.close)
-    return bench.rig
+from cognizer_ros.sim.launching import start_mock
 
 
 def generate_launch_description():
-    fault = DeclareLaunchArgument(
-        "fault",
-        default_value="none",
-        description="short, lossy-lead, drifted-reference or thermal-foldback; commas join them",
+    return describe_launch(
+        DeclareLaunchArgument(
+            "mock",
+            default_value="auto",
+            choices=["auto", "bench", "rover"],
+            description="auto is the bench, unless the rig or a fault is the rover's",
+        ),
+        DeclareLaunchArgument("rig", default_value="", description="replaces the mock's own rig"),
+        DeclareLaunchArgument(
+            "fault", default_value="none", description="as in `cognizer mock -h`; commas join them"
+        ),
+        prepare=start_mock,
     )
-    return describe_launch(fault, start_bench)

@@ -2,11 +2,12 @@
 string device
 string quantity
 string unit
-string[] choices           # empty for a number
+string[] choices           # empty for a number; "<any text>" for text
 float64 accuracy_relative  # fraction of the reading
 float64 accuracy_absolute  # in `unit`
 Setting[] via              # must be in force during the read
 string standing
 bool setpoint              # reads a setting back, so it shows nothing about its effect
+bool relative              # a change since a mark, so it needs a `do` or a watch
 float64 price_s
 bool priced                # price_s was declared or measured, not guessed from the link

@@ -10,3 +10,4 @@ string standing
 Setting[] commanded
 uint32 epoch
 float64 at_s
+string note   # what the source adds, such as how many beams were valid

@@ -13,6 +13,7 @@ float64 spent_s
 float64 safing_s
 float64 cost_s     # price of what would settle the open claims; NaN when nothing would
 Setting[] settings # the task's settings, remedies applied
+Setting[] params   # the task's parameters, as they were set
 ClaimReport[] claims
 Cause[] causes
 RepairReport[] repairs

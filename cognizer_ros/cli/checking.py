@@ -10,7 +10,7 @@ from cognizer_ros.files.rig_file import read_rig
 from cognizer_ros.files.task_file import read_task, vet_task
 
 
-def check_files(files: Sequence[Path], rig_path: Path | None) -> int:
+def check_files(files: Sequence[Path], rig_path: Path | None, params: Sequence[str]) -> int:
     """Tasks are checked against every rig that is named. A file with `devices` is a rig."""
     rigs = [Document.load(rig_path)] if rig_path else []
     tasks: list[Document] = []
@@ -27,9 +27,9 @@ def check_files(files: Sequence[Path], rig_path: Path | None) -> int:
     for document in tasks:
         try:
             for rig in read:
-                read_task(document, rig)
+                read_task(document, rig, params)
             if not read:
-                vet_task(document)
+                vet_task(document, params)
         except InputError as error:
             problems.append(str(error))
         else:

@@ -16,12 +16,17 @@ _PATH = click.Path(path_type=Path, readable=False)
 _store = click.option("--store", type=_PATH, metavar="DIR", help="Where the ledger is kept.")
 _json = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 _namespace = click.option("--namespace", default="", metavar="NAME", help="The ROS namespace.")
-_FAULTS = "short, lossy-lead, drifted-reference or thermal-foldback"
+_set = click.option("--set", "params", multiple=True, metavar="NAME=VALUE", help="Set a param.")
+_sim_time = click.option("--sim-time", is_flag=True, help="Time motions and rates by /clock.")
+_FAULTS = (
+    "Faults of the bench: short, lossy-lead, drifted-reference, thermal-foldback. Of the rover: "
+    "covered-camera, dead-lidar, flat-battery, no-drive, ice, loose-box, fixed-box."
+)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 def main() -> None:
-    """Ask a test bench whether something is true.
+    """Ask a robot or a test bench whether something is true.
 
     \b
     Exit status: 0 verified, 1 refuted, 2 bad input or an unusable device,
@@ -38,9 +43,11 @@ def main() -> None:
 )
 @click.option("--repair", is_flag=True, help="Try the remedies that the task offers.")
 @click.option("--all", "settle_all", is_flag=True, help="Do not stop at the first refuted claim.")
+@_set
 @_store
 @_json
 @_namespace
+@_sim_time
 def run(
     task: Path,
     rig: Path | None,
@@ -48,9 +55,11 @@ def run(
     accept: str | None,
     repair: bool,
     settle_all: bool,
+    params: tuple[str, ...],
     store: Path | None,
     as_json: bool,
     namespace: str,
+    sim_time: bool,
 ) -> None:
     """Settle a task against a rig."""
 
@@ -59,9 +68,9 @@ def run(
         from cognizer_ros.cli.running import run_and_show
 
         request = make_request(
-            task, budget, accept, repair=repair, settle_all=settle_all, store=store
+            task, budget, accept, repair=repair, settle_all=settle_all, store=store, params=params
         )
-        return run_and_show(request, rig, namespace, as_json=as_json)
+        return run_and_show(request, rig, namespace, as_json=as_json, sim_time=sim_time)
 
     _exit_with(work, as_json=as_json)
 
@@ -70,13 +79,14 @@ def run(
 @click.option("--rig", type=_PATH, required=True, help="The rig whose nodes to start.")
 @_store
 @_namespace
-def up(rig: Path, store: Path | None, namespace: str) -> None:
+@_sim_time
+def up(rig: Path, store: Path | None, namespace: str, sim_time: bool) -> None:
     """Keep a rig's device nodes and a solver running, until Ctrl-C."""
 
     def work() -> int:
         from cognizer_ros.cli.up import keep_up
 
-        return keep_up(rig, namespace, store)
+        return keep_up(rig, namespace, store, sim_time=sim_time)
 
     _exit_with(work)
 
@@ -84,7 +94,8 @@ def up(rig: Path, store: Path | None, namespace: str) -> None:
 @main.command()
 @click.argument("files", nargs=-1, type=_PATH)
 @click.option("--rig", type=_PATH, help="The rig to check the tasks against.")
-def check(files: tuple[Path, ...], rig: Path | None) -> None:
+@_set
+def check(files: tuple[Path, ...], rig: Path | None, params: tuple[str, ...]) -> None:
     """Validate task and rig files. Touches no device."""
     if not files and not rig:
         raise click.UsageError("Name a task, a rig, or both.")
@@ -92,35 +103,61 @@ def check(files: tuple[Path, ...], rig: Path | None) -> None:
     def work() -> int:
         from cognizer_ros.cli.checking import check_files
 
-        return check_files(files, rig)
+        return check_files(files, rig, params)
 
     _exit_with(work)
 
 
 @main.command()
-@click.option("--fault", default="lossy-lead", metavar="NAME", help=f"{_FAULTS}; or none.")
-@_store
-@_json
-def demo(fault: str, store: Path | None, as_json: bool) -> None:
-    """Find and repair a fault on a mock bench."""
+@click.option("--out", type=_PATH, default=".", metavar="DIR", help="Where to write the two files.")
+@click.option("--listen", default="3 s", metavar="TIME", help="How long to listen. Default: 3 s.")
+@click.option("--force", is_flag=True, help="Replace the files if they exist.")
+@_namespace
+def scan(out: Path, listen: str, force: bool, namespace: str) -> None:
+    """Listen to a running robot, and write a rig and a health task for it."""
 
     def work() -> int:
-        from cognizer_ros.cli.mocking import run_demo
+        from cognizer_ros.cli.scanning import scan_to_files
 
-        return run_demo([] if fault == "none" else [fault], store, as_json=as_json)
+        return scan_to_files(namespace, listen, out, force=force)
+
+    _exit_with(work)
+
+
+@main.command(epilog=_FAULTS)
+@click.argument("which", type=click.Choice(["bench", "rover", "boxes"]), default="bench")
+@click.option("--fault", metavar="NAME", help="Or none. On the bench, lossy-lead by default.")
+@_store
+@_json
+def demo(which: str, fault: str | None, store: Path | None, as_json: bool) -> None:
+    """Repair a mock bench, check a mock rover, or push two boxes in Gazebo."""
+    if which == "boxes" and (fault or as_json):
+        raise click.UsageError("The boxes are two runs, and take neither --fault nor --json.")
+
+    def work() -> int:
+        from cognizer_ros.cli import demos
+
+        faults = [] if fault in (None, "none") else [str(fault)]
+        if which == "bench":
+            return demos.bench(faults if fault else ["lossy-lead"], store, as_json=as_json)
+        return (
+            demos.boxes(store) if which == "boxes" else demos.rover(faults, store, as_json=as_json)
+        )
 
     _exit_with(work, as_json=as_json)
 
 
-@main.command()
-@click.option("--fault", "faults", multiple=True, metavar="NAME", help=f"{_FAULTS}.")
-def mock(faults: tuple[str, ...]) -> None:
-    """Keep a mock bench running, and print the path of its rig file."""
+@main.command(epilog=_FAULTS)
+@click.argument("which", type=click.Choice(["bench", "rover", "gazebo"]), default="bench")
+@click.option("--fault", "faults", multiple=True, metavar="NAME", help="May be repeated.")
+@_namespace
+def mock(which: str, faults: tuple[str, ...], namespace: str) -> None:
+    """Keep a mock bench or rover, or the rover in Gazebo, running. Prints its rig file's path."""
 
     def work() -> int:
         from cognizer_ros.cli.mocking import keep_mock
 
-        return keep_mock(faults)
+        return keep_mock(which, faults, namespace)
 
     _exit_with(work)
 

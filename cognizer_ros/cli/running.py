@@ -21,10 +21,18 @@ _STATUS = {
 }
 
 
-def run_and_show(request: SolveRequest, rig: Path | None, namespace: str, *, as_json: bool) -> int:
+def run_and_show(
+    request: SolveRequest,
+    rig: Path | None,
+    namespace: str,
+    *,
+    as_json: bool,
+    sim_time: bool = False,
+) -> int:
     with stop_requests() as stop_requested:
         with _live_tree(shown=sys.stderr.isatty() and not as_json) as on_progress:
-            report = submit(request, rig, namespace, Watcher(on_progress, stop_requested))
+            watcher = Watcher(on_progress, stop_requested)
+            report = submit(request, rig, namespace, watcher, sim_time=sim_time)
         try:
             print(json.dumps(plain(report)) if as_json else _for_people(report), flush=True)
         except BrokenPipeError:  # as under `| head`: the status must still be the verdict's

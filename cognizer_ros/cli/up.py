@@ -17,10 +17,10 @@ from cognizer_ros.nodes.topology import absolute_namespace, processes
 _POLL_S = 0.05
 
 
-def keep_up(rig_path: Path, namespace: str, store: Path | None) -> int:
+def keep_up(rig_path: Path, namespace: str, store: Path | None, *, sim_time: bool) -> int:
     written = read_rig(Document.load(rig_path)).rig
     namespace = absolute_namespace(namespace)
-    commands = processes(rig_path, namespace, store)
+    commands = processes(rig_path, namespace, store, sim_time=sim_time)
     with stop_requests() as stop_requested, child(commands.devices) as devices:
         described = _describe(written, namespace, lambda: devices.poll() is not None)
         for device in described.devices.values():

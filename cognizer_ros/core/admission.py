@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from cognizer_ros.core.evidence import Reading, Refusal
+from cognizer_ros.core.evidence import ANY_MOMENT, Reading, Refusal
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Argument, Outcome, Trial
 from cognizer_ros.core.report import Status
 from cognizer_ros.core.settings import show_settings
 from cognizer_ros.core.weighing import Weighing, agreement
+from cognizer_ros.core.window import Window
 
 ARGUED = "argument stood in for measurement"
 
@@ -23,7 +24,7 @@ def admit(
     sufficient standing or else entailed by premises that were.
     """
     own = [trial for trial in trials if _is_of(claim, trial, inquiry)]
-    parts = {trial.point: _admit_trial(claim, trial, inquiry) for trial in own}
+    parts = {trial.point: _admit_point(claim, trial, inquiry) for trial in own}
     evidence = _distinct(reading for part in parts.values() for reading in part.evidence)
     whole = Outcome(Status.NOT_RUN, "", evidence, tuple(own), argument=argument)
     if failure := next((part for part in parts.values() if part.failed), None):
@@ -74,7 +75,11 @@ def assemble(outcomes: Sequence[Outcome]) -> Outcome:
 def _is_of(claim: Obligation, trial: Trial, inquiry: Inquiry) -> bool:
     """Evidence from another state, or from before a remedy changed this one, is no evidence."""
     state = inquiry.state(claim, trial.point)
-    return trial.state == state and all(s.state == state for s in trial.subjects.values())
+    subjects = (trial.subjects[q] for q in claim.unit.quantities if q in trial.subjects)
+    waited = not claim.timing or trial.blocked is not None
+    return trial.state == state and all(
+        subject.state == state and (waited or subject.moment != ANY_MOMENT) for subject in subjects
+    )
 
 
 def _entails(argument: Argument, claim: Obligation) -> bool:
@@ -83,6 +88,37 @@ def _entails(argument: Argument, claim: Obligation) -> bool:
         and bool(argument.premises)
         and all(premise.passed for premise in argument.premises)
         and all(r.counts(claim.standing) for premise in argument.premises for r in premise.evidence)
+    )
+
+
+def admit_sample(claim: Obligation, sample: Trial, inquiry: Inquiry) -> Outcome:
+    moment = sample.subjects[claim.unit.quantities[0]].moment
+    if moment not in inquiry.sampled:
+        inquiry.sampled[moment] = _admit_trial(claim, sample, inquiry)
+    return inquiry.sampled[moment]
+
+
+def _admit_point(claim: Obligation, trial: Trial, inquiry: Inquiry) -> Outcome:
+    watched = claim.timing.watch_s and not trial.blocked
+    outcome = (_admit_watch if watched else _admit_trial)(claim, trial, inquiry)
+    remarks = [trial.remark, f"at {show_settings(trial.point)}" if trial.point else ""]
+    if any(remarks):
+        return replace(outcome, reason=f"{outcome.reason} ({'; '.join(filter(None, remarks))})")
+    return outcome
+
+
+def _admit_watch(claim: Obligation, trial: Trial, inquiry: Inquiry) -> Outcome:
+    window = Window(claim.timing)
+    parts = [admit_sample(claim, sample, inquiry) for sample in trial.samples]
+    for sample, part in zip(trial.samples, parts, strict=True):
+        window.see(sample.at_s, part.status, part.reason)
+    ran = any(part.status is not Status.NOT_RUN for part in parts)
+    return Outcome(
+        (window.status or Status.INCONCLUSIVE) if ran else Status.NOT_RUN,
+        window.reason,
+        _distinct(reading for part in parts for reading in part.evidence),
+        telling=trial,
+        unaffordable=parts[-1].unaffordable if parts and not window.status else (),
     )
 
 
@@ -95,8 +131,8 @@ def _admit_trial(claim: Obligation, trial: Trial, inquiry: Inquiry) -> Outcome:
     hopeless = settled or weighing.disputed or weighing.fair is False
     return Outcome(
         status,
-        f"{reason} (at {show_settings(trial.point)})" if trial.point else reason,
-        _distinct(reading for readings in cited.values() for reading in readings),
+        reason,
+        _distinct(each for rs in cited.values() for r in rs for each in (*r.passed_over, r)),
         telling=trial,
         unaffordable=(trial.point,) * (not hopeless and any(o.unaffordable for o in obstacles)),
     )

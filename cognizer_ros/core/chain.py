@@ -1,6 +1,7 @@
 """The units of one backbone, worked through within the limits that gates, `do` and `after` set."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from cognizer_ros.core.inquiry import Inquiry
@@ -12,6 +13,7 @@ from cognizer_ros.core.precedence import stages
 
 OUTDATED = "outdated by a remedy"
 STOPPED = "the run stopped at the first refuted claim"
+_Work = Callable[[Obligation], Awaitable[Outcome]]
 
 
 class Chain:
@@ -20,6 +22,8 @@ class Chain:
         self.outcomes: dict[Obligation, Outcome] = {}
         self.blocked: str | None = None
         """Why whatever comes after these claims must not run."""
+        self.looked_on: set[Obligation] = set()
+        """Those that were only looked at, behind a gate that had not passed."""
         self._inquiry = inquiry
         self._by_name = {claim.unit.name: claim for claim in claims}
 
@@ -27,39 +31,58 @@ class Chain:
         return [c for c in self.claims if c in self.outcomes and self.outcomes[c].failed]
 
     async def note(self, claim: Obligation, outcome: Outcome) -> Outcome:
-        self.outcomes[claim] = outcome
+        self.outcomes[self._by_name.get(claim.unit.name, claim) if claim.gated else claim] = outcome
         await Record(Checked(claim, outcome))
         return outcome
 
-    async def run(self, work: Callable[[Obligation], Awaitable[Outcome]]) -> None:
+    async def run(self, work: _Work) -> None:
         """Apply `work` to each claim that the rules allow to run."""
         revision = self._inquiry.world.revision
         self.outcomes.clear()
-        self.blocked = None
+        self.looked_on.clear()
+        self.blocked, may_look = None, False
         for units in stages([claim.unit for claim in self.claims]):
             stage = [self._by_name[unit.name] for unit in units]
             if not self.blocked:
-                place = {unit.name: index for index, unit in enumerate(units)}
-                await All(
-                    [partial(self._attempt, claim, work) for claim in stage],
-                    after={
-                        index: [place[name] for name in unit.after if name in place]
-                        for index, unit in enumerate(units)
-                        if unit.after
-                    },
-                    until=bool,
-                )
+                await self._work_through(stage, work)
                 self.blocked = self._blocker(stage, revision)
+                may_look = units[0].gate and self.blocked != OUTDATED
+            elif may_look:
+                # A dead sensor leaves its gate open, and only looking on can name it.
+                self.looked_on.update(passive := [*filter(self._is_passive, stage)])
+                await self._work_through(passive, lambda claim: work(replace(claim, gated=True)))
+            may_look = may_look and not units[0].do and not any(map(self._refutes, stage))
             for claim in stage:
                 if claim not in self.outcomes:
                     await self.note(claim, not_run(self.blocked or STOPPED))
 
-    async def _attempt(
-        self, claim: Obligation, work: Callable[[Obligation], Awaitable[Outcome]]
-    ) -> bool:
+    async def _work_through(self, stage: list[Obligation], work: _Work) -> None:
+        place = {claim.unit.name: index for index, claim in enumerate(stage)}
+        await All(
+            [partial(self._attempt, claim, work) for claim in stage],
+            after={
+                index: [place[name] for name in claim.unit.after if name in place]
+                for index, claim in enumerate(stage)
+                if claim.unit.after
+            },
+            until=bool,
+        )
+
+    def _is_passive(self, claim: Obligation) -> bool:
+        """Whether it can be checked with nothing set or done."""
+        inquiry, unit = self._inquiry, claim.unit
+        channels = (c for q in unit.quantities for c in inquiry.rig.channels.get(q, ()))
+        return (
+            not unit.do
+            and not inquiry.world.overrides
+            and not any(channel.via for channel in channels)
+            and all(state == inquiry.safe_state for state in inquiry.states(claim))
+        )
+
+    async def _attempt(self, claim: Obligation, work: _Work) -> bool:
         """True if the run need go no further."""
         for name in claim.unit.after:
-            if not self.outcomes[self._by_name[name]].passed:
+            if not ((earlier := self.outcomes.get(self._by_name[name])) and earlier.passed):
                 await self.note(claim, not_run(f"'{name}' did not pass"))
                 return False
         await work(claim)

@@ -22,6 +22,8 @@ class Channel:
     via: Settings = ()
     standing: Standing = Standing.MEASURED
     setpoint: bool = False
+    relative: bool = False
+    """It reads a change since a mark."""
     price_s: float = 0.0
     priced: bool = False
 
@@ -57,16 +59,21 @@ class Control:
     safe: Value | None = None
     """`None` for `safe: hold`."""
     settle_s: float = 0.0
+    max_time_s: float = 0.0
+    """The longest that it may be away from safe. A control that has one is a motion."""
     affects: tuple[str, ...] = ()
     price_s: float = 0.0
 
     def parse(self, text: str) -> Setting:
-        return self.setting(text if self.choices else parse_amount(text, self.unit))
+        is_word = self.choices or text == self.safe
+        return self.setting(text if is_word else parse_amount(text, self.unit))
 
     def setting(self, value: Value) -> Setting:
         """`value` as a setting, if this control can take it."""
         shown = show_value(value, self.unit)
-        if self.choices:
+        if isinstance(value, str) and value == self.safe:
+            pass  # as "cancel" is for a goal that is a number
+        elif self.choices:
             if value not in self.choices:
                 raise InputError(f"{self.name} cannot be '{shown}'. {suggest(shown, self.choices)}")
         elif isinstance(value, str) or not value.is_finite() or not self.low <= value <= self.high:
@@ -99,6 +106,7 @@ class Description:
     identity: str = ""
     fault: str = ""
     timeout_s: float = 1.0
+    reads_at_once: int = 1
     channels: tuple[Channel, ...] = ()
     controls: tuple[Control, ...] = ()
     interlocks: tuple[Interlock, ...] = ()

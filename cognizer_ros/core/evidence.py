@@ -12,12 +12,27 @@ from cognizer_ros.core.si import show_amount
 from cognizer_ros.core.standing import Standing
 
 
+class Moment(NamedTuple):
+    """Sets a reading apart from the one that its state and epoch otherwise share."""
+
+    occasion: int = 0
+    sample: int = 0
+    watched: bool = False
+    """The samples of this occasion also account for what came between them."""
+    mark: bool = False
+    """A relative quantity counts from here."""
+
+
+ANY_MOMENT = Moment()
+
+
 class Subject(NamedTuple):
     """What a reading is of. It says nothing about any other state or epoch."""
 
     quantity: str
     state: State
     epoch: int
+    moment: Moment = ANY_MOMENT
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +44,9 @@ class Reading:
     standing: Standing
     raw: bytes = b""
     at_s: float = 0.0
+    note: str = ""
+    passed_over: tuple["Reading", ...] = ()
+    """The extremes, or the other words, since the sample before it."""
 
     @cached_property
     def operand(self) -> Operand:
@@ -56,13 +74,15 @@ class Reading:
             commanded=self.subject.state.settings,
             epoch=self.subject.epoch,
             at_s=self.at_s,
+            note=self.note,
         )
 
     def __str__(self) -> str:
         shown = f"{self.channel.name} = {show_value(self.value, self.channel.unit)}"
-        if isinstance(self.value, str) or not (error := self.channel.error(self.value)):
-            return shown
-        return f"{shown} ± {show_amount(round(error, 1 - error.adjusted()), self.channel.unit)}"
+        if not isinstance(self.value, str) and (error := self.channel.error(self.value)):
+            shown += f" ± {show_amount(round(error, 1 - error.adjusted()), self.channel.unit)}"
+        others = (show_value(other.value, self.channel.unit) for other in self.passed_over)
+        return f"{shown} (just before: {', '.join(others)})" if self.passed_over else shown
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,20 +1,17 @@
 """Checking one claim: gather what its trials need, then submit them for admission."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import partial
 
+from cognizer_ros.core.acting import perform
 from cognizer_ros.core.admission import admit
-from cognizer_ros.core.checks.check import earlier_name
+from cognizer_ros.core.attending import attend
+from cognizer_ros.core.gathering import gather_now
 from cognizer_ros.core.inquiry import Inquiry
-from cognizer_ros.core.needs import All, Do, Read
+from cognizer_ros.core.needs import All, Read
 from cognizer_ros.core.obligation import Obligation
-from cognizer_ros.core.outcome import Outcome, Trial, Unavailable, not_run
+from cognizer_ros.core.outcome import Outcome, Trial, not_run
 from cognizer_ros.core.settings import Settings
 from cognizer_ros.core.weighing import Weighing
-from cognizer_ros.core.world import World
-
-_Wanted = Callable[[Trial], Mapping[str, Read]]
 
 
 async def check(claim: Obligation, inquiry: Inquiry) -> Outcome:
@@ -28,7 +25,7 @@ async def check(claim: Obligation, inquiry: Inquiry) -> Outcome:
     trials: list[Trial] = []
     if claim.unit.do:
         for point in claim.points:  # nothing is reordered across a `do`
-            trials.append(await _perform(claim, point, inquiry))
+            trials.append(await perform(claim, point, inquiry))
             if trials[-1].blocked or ends_it(trials[-1]):
                 break
     elif len(claim.points) == 1:
@@ -67,82 +64,9 @@ def _impermissible(claim: Obligation, inquiry: Inquiry) -> str | None:
 
 
 async def _look(claim: Obligation, point: Settings, inquiry: Inquiry) -> Trial:
-    return await _gather_now(
-        inquiry.trial(claim, point), lambda t: Weighing(claim, t, inquiry).wanted(), inquiry.world
-    )
-
-
-async def _perform(claim: Obligation, point: Settings, inquiry: Inquiry) -> Trial:
-    unit, world = claim.unit, inquiry.world
-    assert unit.do
     trial = inquiry.trial(claim, point)
-    done = inquiry.performed.get(claim.key, {})
-    if (occasion := (point, world.revision)) in done:
-        return done[occasion]
-    if done and not unit.repeatable:
-        return replace(trial, blocked=Unavailable("its `do` has run, and is not repeatable"))
-
-    def finest(ahead: Trial) -> dict[str, Read]:
-        # There is no going back for a better channel afterwards.
-        seen = Weighing(claim, ahead, inquiry)
-        spare = {
-            name: seen.finer(name, seen.available(name))
-            for name in ahead.subjects
-            if seen.counted[name] or not seen.readings[name]
-        }
-        return {
-            name: Read(claim, ahead.state, (*cs,), best=True) for name, cs in spare.items() if cs
-        }
-
-    while True:
-        subjects = {earlier_name(q): world.subject(q, trial.state) for q in unit.earlier}
-        ahead = await _gather_now(replace(trial, subjects=subjects), finest, world)
-        subjects = dict(ahead.subjects)
-        if unread := [name for name, subject in subjects.items() if not world.readings(subject)]:
-            unknown = Unavailable(f"{unread[0]} could not be read, so nothing was done")
-            return replace(ahead, blocked=ahead.blocked or next(iter(ahead.gaps.values()), unknown))
-        refusal = ahead.blocked or await Do(claim, trial.state, unit.do)
-        if refusal is None or refusal.final:
-            break  # otherwise another `do` came first, and outdated what was read ahead of this
-
-    after = {quantity: world.subject(quantity, trial.state) for quantity in unit.quantities}
-    trial = replace(ahead, subjects=subjects | after, blocked=refusal)
-    if refusal is None or refusal.attempted:
-        done = inquiry.performed.setdefault(claim.key, {})
-        done[occasion] = trial  # on record before anything can interrupt the reads
-        trial = done[occasion] = await _gather(
-            trial, lambda t: Weighing(claim, t, inquiry).wanted()
-        )
-    return trial
-
-
-async def _gather_now(trial: Trial, wanted: _Wanted, world: World) -> Trial:
-    """Gather in the present epoch. Reaching the state, or a `do` elsewhere, may start a new one."""
-    while True:
-        trial = await _gather(trial, wanted)
-        if trial.blocked or all(map(world.is_current, trial.subjects.values())):
-            return trial
-        subjects = {name: world.subject(s.quantity, s.state) for name, s in trial.subjects.items()}
-        trial = replace(trial, subjects=subjects)
-
-
-async def _gather(trial: Trial, wanted: _Wanted) -> Trial:
-    """Ask for what is `wanted` until nothing is, and note what could not be had."""
-    while not trial.blocked and (reads := wanted(trial)):
-        replies = await all_of(list(reads.values()))
-        for (name, read), reply in zip(reads.items(), replies, strict=True):
-            if reply and reply.final:
-                trial = replace(trial, blocked=reply)
-            elif reply:
-                gaps = {(name, channel.name): reply for channel in read.channels}
-                trial = replace(trial, gaps={**trial.gaps, **gaps})
-    return trial
-
-
-async def all_of(reads: list[Read]) -> list[Unavailable | None]:
-    async def wait_for(read: Read) -> Unavailable | None:
-        return await read
-
-    if len(reads) == 1:
-        return [await reads[0]]
-    return await All([partial(wait_for, read) for read in reads])
+    if claim.timing:
+        return await attend(claim, trial, inquiry)
+    return await gather_now(
+        trial, lambda t: Weighing(claim, t, inquiry).wanted(), inquiry.world, claim.unit.quantities
+    )

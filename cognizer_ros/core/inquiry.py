@@ -1,10 +1,14 @@
 """The context that every rule works in."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 
+from cognizer_ros.core.checks.check import earlier_name
+from cognizer_ros.core.evidence import Moment, Subject
 from cognizer_ros.core.obligation import Key, Obligation, objective
-from cognizer_ros.core.outcome import Trial
+from cognizer_ros.core.outcome import Outcome, Trial
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Settings, State, overlay
 from cognizer_ros.core.task import Policy, Task
@@ -19,6 +23,11 @@ class Inquiry:
     world: World
     performed: dict[Key, dict[tuple[Settings, int], Trial]] = field(default_factory=dict)
     """The trials of each claim whose `do` has run, by point and revision. None is run twice."""
+    attended: dict[tuple[Key, tuple[Subject, ...]], Trial] = field(default_factory=dict)
+    """The trials of claims that hold or watch. None is run twice in one state and epoch."""
+    sampled: dict[Moment, Outcome] = field(default_factory=dict)
+    """What admission made of each sample. Nothing more is ever read of one."""
+    occasions: Iterator[int] = field(default_factory=lambda: count(1))
     _states: dict[tuple[Settings, ...], State] = field(default_factory=dict)
 
     @cached_property
@@ -44,4 +53,16 @@ class Inquiry:
     def trial(self, claim: Obligation, point: Settings) -> Trial:
         """A trial of `claim` at `point` in the present epoch."""
         state = self.state(claim, point)
-        return Trial(point, state, {q: self.world.subject(q, state) for q in claim.unit.quantities})
+        subjects = {q: self.world.subject(q, state) for q in claim.unit.quantities}
+        return Trial(point, state, self._borrowed(claim) | subjects)
+
+    def _borrowed(self, claim: Obligation) -> dict[str, Subject]:
+        """An assumption without a `do` takes `before()` from the nearest claim above with one."""
+        if claim.unit.do or not claim.unit.earlier:
+            return {}
+        for actor in claim.ancestors():
+            if actor.unit.do:
+                done = self.performed.get(actor.key, {}).get((actor.points[0], self.world.revision))
+                names = map(earlier_name, claim.unit.earlier)
+                return {name: done.ahead[name] for name in names if done and name in done.ahead}
+        return {}

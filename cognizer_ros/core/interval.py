@@ -48,6 +48,9 @@ class Interval:
     def greater(self, other: "Interval") -> "Interval":
         return Interval(max(self.low, other.low), max(self.high, other.high))
 
+    def hull(self, other: "Interval") -> "Interval":
+        return Interval(min(self.low, other.low), max(self.high, other.high))
+
     def overlap(self, other: "Interval") -> "Interval | None":
         low, high = max(self.low, other.low), min(self.high, other.high)
         return Interval(low, high) if low <= high else None

@@ -6,6 +6,8 @@ from typing import Any, Generic, TypeVar
 
 from cognizer_ros.core.anchor import Anchor
 from cognizer_ros.core.devices import Channel
+from cognizer_ros.core.evidence import ANY_MOMENT, Moment
+from cognizer_ros.core.guard import Guard
 from cognizer_ros.core.notes import Note
 from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Unavailable
@@ -30,6 +32,7 @@ class Read(Need[Unavailable | None]):
     best: bool = False
     """Take the first that can be afforded, not the cheapest."""
     confirming: bool = False
+    moment: Moment = ANY_MOMENT
 
     @property
     def quantity(self) -> str:
@@ -37,10 +40,28 @@ class Read(Need[Unavailable | None]):
 
 
 @dataclass(frozen=True, eq=False)
-class Do(Need[Unavailable | None]):
+class Reach(Need[Unavailable | float]):
+    """Be in `state`, with time for `claim` to hold and watch. Gives how long it has lasted."""
+
+    claim: Obligation
+    state: State
+
+
+@dataclass(frozen=True, eq=False)
+class Pause(Need[float]):
+    """Stay in the present state. Gives the time spent by then."""
+
+    seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class Do(Need[Unavailable | str]):
+    """Gives what ended it early, if anything did."""
+
     claim: Obligation
     state: State
     action: Action
+    guard: Guard | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from cognizer_ros.core.settings import Settings, overlay, without
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.core.task import Task
-from cognizer_ros.core.unit import Unit
+from cognizer_ros.core.unit import Timing, Unit
 
 WRITTEN = "written"
 Key = tuple[tuple[int, str, str], ...]
@@ -26,6 +26,14 @@ class Obligation:
     """It is a gate or lies under one."""
     argued: bool
     """It is checked in place of a measurement that cannot be afforded."""
+
+    @property
+    def timing(self) -> Timing:
+        """An assumption waits as long as the claim whose state it is checked in."""
+        unit = self.unit
+        if not self.parent or unit.gate or unit.given or unit.sweep or unit.do:
+            return unit.timing
+        return replace(unit.timing, hold_s=max(unit.timing.hold_s, self.parent.timing.hold_s))
 
     @property
     def depth(self) -> int:

@@ -31,6 +31,14 @@ class Trial:
     gaps: Mapping[tuple[str, str], Unavailable] = field(default_factory=dict)
     """By that name and a channel."""
     blocked: Unavailable | None = None
+    ahead: Mapping[str, Subject] = field(default_factory=dict)
+    """What was read ahead of its `do`, for its assumptions too."""
+    remark: str = ""
+    """How its `do` ended, if early."""
+    samples: tuple["Trial", ...] = ()
+    """Of a watch. Its own subjects are those of the last."""
+    at_s: float = 0.0
+    """Of a sample: when it was complete, counted from the start of the watch."""
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ async def repair(chain: Chain, inquiry: Inquiry) -> None:
 def _reason_to_withhold(claim: Obligation, chain: Chain, inquiry: Inquiry) -> str | None:
     counterexample = chain.outcomes[claim].telling
     assert counterexample
-    if claim.gated:
+    if claim.gated or claim in chain.looked_on:
         return "a remedy never overrides a gate"
     if unnamed := {setting.control for setting in claim.unit.remedy} - set(inquiry.task.named):
         return f"the task does not name {min(unnamed)}"

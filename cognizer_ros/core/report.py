@@ -85,6 +85,7 @@ class Evidence:
     commanded: Settings
     epoch: int
     at_s: float
+    note: str
 
 
 @dataclass(frozen=True)
@@ -131,6 +132,7 @@ class Report:
     safing_s: float
     cost_s: float | None
     settings: Settings
+    params: Settings
     claims: tuple[ClaimReport, ...]
     causes: tuple[Cause, ...]
     repairs: tuple[RepairReport, ...]

@@ -39,6 +39,10 @@ class Rig:
                 f"{channel.name} and {others[0].name} do not read the same kind of value. "
                 "Give them matching units or choices, or different names."
             )
+        if others and (channel.relative or others[0].relative):
+            raise InputError(
+                f"'{name}' is a change since a mark, so it has one channel. Rename it."
+            )
         self.channels[name] = (*others, channel)
         self.routing.update(setting.control for setting in channel.via)
         self._terms.setdefault(name, Term(channel.unit, channel.choices, is_control=False))

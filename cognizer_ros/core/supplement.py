@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from cognizer_ros.core.anchor import Anchor
-from cognizer_ros.core.examination import all_of
+from cognizer_ros.core.gathering import all_of
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.needs import Read, Survey
 from cognizer_ros.core.weighing import agreement

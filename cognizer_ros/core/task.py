@@ -22,6 +22,8 @@ class Task:
     needs: tuple[str, ...] = ()
     budget_s: float = DEFAULT_BUDGET_S
     standing: Standing = DEFAULT_STANDING
+    params: Settings = ()
+    """For the record: their values are in the units already."""
 
     def units(self) -> Iterator[Unit]:
         """Every unit that is written, assumptions included."""

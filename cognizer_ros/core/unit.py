@@ -1,5 +1,6 @@
 """Units and backbones: what is proposed. Nothing in this file is evidence."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -15,6 +16,24 @@ class Action:
 
     settings: Settings
     duration_s: float = 0.0
+    until: Check | None = None
+    """Ends it early, as soon as this may be true."""
+
+
+@dataclass(frozen=True)
+class Timing:
+    """When a claim speaks, in seconds. With none of these, of any one moment in its state."""
+
+    hold_s: float = 0.0
+    eventually_s: float = 0.0
+    for_s: float = 0.0
+
+    @property
+    def watch_s(self) -> float:
+        return self.eventually_s + self.for_s
+
+    def __bool__(self) -> bool:
+        return bool(self.hold_s or self.watch_s)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +48,7 @@ class Unit:
     """One axis per control, each holding that control's settings."""
     do: Action | None = None
     repeatable: bool = False
+    timing: Timing = Timing()
     assumes: tuple["Unit", ...] = ()
     """K."""
     analogies: tuple[str, ...] = ()
@@ -55,6 +75,13 @@ class Unit:
     @cached_property
     def earlier(self) -> tuple[str, ...]:
         return tuple({name: None for check in self.checks for name in check.earlier})
+
+    def and_assumptions(self) -> Iterator["Unit"]:
+        """Itself, and the assumptions that speak of its `do` for want of their own."""
+        yield self
+        for assumption in self.assumes:
+            if not assumption.do:
+                yield from assumption.and_assumptions()
 
     @property
     def written(self) -> tuple[Settings, ...]:

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from cognizer_ros.core.checks.check import Check, Operand
+from cognizer_ros.core.checks.spans import truth_over
 from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.evidence import Reading
 from cognizer_ros.core.inquiry import Inquiry
-from cognizer_ros.core.interval import Interval
+from cognizer_ros.core.interval import Interval, Truth
 from cognizer_ros.core.needs import Read
 from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Trial
@@ -34,8 +35,18 @@ class Weighing:
                 self.operands[name] = agreed
             elif readings:
                 self.disputed.append(name)
-        self.fair = unit.valid_if.truth(self.operands) if unit.valid_if else True
-        self.truth = unit.check.truth(self.operands)
+        spans = {
+            name: [each.operand for r in readings for each in (r, *r.passed_over)]
+            for name, readings in self.counted.items()
+            if any(reading.passed_over for reading in readings)
+        }
+        self.fair: Truth = True
+        if unit.valid_if:
+            self.fair, _ = truth_over(unit.valid_if, self.operands, spans, sought=False)
+        once_is_enough = bool(unit.timing.eventually_s) and not unit.timing.for_s
+        self.truth, self.operands = truth_over(
+            unit.check, self.operands, spans, sought=once_is_enough
+        )
 
     def decisive(self, check: Check) -> list[str]:
         return [name for name in check.decisive(self.operands) if name in self._trial.subjects]
@@ -65,15 +76,7 @@ class Weighing:
 
     def wanted(self, *, again: bool = False) -> dict[str, Read]:
         """The next reads, by name. With `again`, those that were unavailable count too."""
-        claim, trial = self._claim, self._trial
-
-        def reads(choices: dict[str, list[Channel]], confirming: bool = False) -> dict[str, Read]:
-            return {
-                name: Read(claim, trial.state, tuple(channels), confirming, confirming)
-                for name, channels in choices.items()
-                if channels
-            }
-
+        claim, reads = self._claim, self._reads
         unread = {
             name: self.available(name, again=again)
             for name, found in self.readings.items()
@@ -92,9 +95,26 @@ class Weighing:
         }
         finer = {name: self.finer(name, channels) for name, channels in spare.items()}
         if self.fair and self.truth is False:
-            return reads(finer, confirming=True)
+            return reads(finer, best=True, confirming=True)
         # Even a coarser interval can cut off the part of a finer one that straddles.
         return reads(finer) or reads(spare)
+
+    def finest(self) -> dict[str, Read]:
+        """The next reads, where there is no coming back for a better channel."""
+        unsettled = (
+            name for name, found in self.readings.items() if self.counted[name] or not found
+        )
+        return self._reads({n: self.finer(n, self.available(n)) for n in unsettled}, best=True)
+
+    def _reads(
+        self, choices: dict[str, list[Channel]], *, best: bool = False, confirming: bool = False
+    ) -> dict[str, Read]:
+        claim, trial = self._claim, self._trial
+        return {
+            name: Read(claim, trial.state, (*cs,), best, confirming, trial.subjects[name].moment)
+            for name, cs in choices.items()
+            if cs
+        }
 
 
 def agreement(readings: list[Reading]) -> Operand | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from cognizer_ros.core.evidence import Reading, Refusal, Subject
+from cognizer_ros.core.evidence import ANY_MOMENT, Moment, Reading, Refusal, Subject
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Settings, State, overlay
 
@@ -22,13 +22,14 @@ class World:
         """Changes with each remedy."""
         return len(self.remedies)
 
-    def subject(self, quantity: str, state: State) -> Subject:
+    def subject(self, quantity: str, state: State, moment: Moment = ANY_MOMENT) -> Subject:
         """What a reading taken now would be of."""
-        return Subject(quantity, state, max(self._epoch_of_all, self._epoch_of.get(quantity, 0)))
+        epoch = max(self._epoch_of_all, self._epoch_of.get(quantity, 0))
+        return Subject(quantity, state, epoch, moment)
 
     def is_current(self, subject: Subject) -> bool:
         """Once its epoch is over, nothing more can be read of it."""
-        return subject == self.subject(subject.quantity, subject.state)
+        return subject == self.subject(subject.quantity, subject.state, subject.moment)
 
     def answers(self, subject: Subject) -> Mapping[str, Reading | Refusal]:
         """By channel name."""

@@ -3,7 +3,8 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Protocol
+from enum import Enum, auto
+from typing import Protocol, runtime_checkable
 
 from cognizer_ros.core.errors import DeviceError
 from cognizer_ros.core.settings import Setting, Value
@@ -78,6 +79,24 @@ class Identity:
 class Sample:
     value: Value
     raw: bytes
+    standing: Standing = Standing.MEASURED
+    note: str = ""
+    doubt: str = ""
+    """Why the value may be frozen."""
+    passed_over: tuple["Sample", ...] = ()
+    """The extremes, or the other words, since the sample before it in the same watch."""
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """What a source that runs by itself must know about a read. Times are on the steady clock."""
+
+    watch: str = ""
+    mark: bool = False
+    changed_at: float = float("-inf")
+    """When a command to any device of the rig last settled."""
+    moved_at: float | None = None
+    """When one that may affect this quantity last left safe, in this lease."""
 
 
 class Driver(Protocol):
@@ -93,3 +112,25 @@ class Driver(Protocol):
         """Return, with what it said, once the instrument is known to have taken the command."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class LiveDriver(Protocol):
+    """A driver whose sources run by themselves. `sense` replaces `read`, on many threads."""
+
+    def sense(self, quantity: str, occasion: Occasion, deadline: Deadline) -> Sample: ...
+
+
+class Progress(Enum):
+    STEADY = auto()
+    """The command lasts until the next."""
+    UNDER_WAY = auto()
+    FINISHED = auto()
+
+
+@runtime_checkable
+class MotionDriver(Protocol):
+    """A driver whose commands go on after `write` has returned."""
+
+    def progress(self, control: str) -> Progress:
+        """Returns at once. Raises `RefusedError` if the last command is no longer carried out."""

@@ -3,12 +3,18 @@
 from importlib.metadata import entry_points
 
 from cognizer_ros.core.errors import InputError, suggest
+from cognizer_ros.drivers.camera_schema import CameraSection
+from cognizer_ros.drivers.ros.schema import RosSection
 from cognizer_ros.drivers.serial_schema import SerialSection
 from cognizer_ros.files.device_schema import DeviceSection
 
 ENTRY_POINT_GROUP = "cognizer_ros.drivers"
 # Not entry points themselves, because a colcon build installs none.
-_BUILT_IN: dict[str, type[DeviceSection]] = {"serial": SerialSection}
+_BUILT_IN: dict[str, type[DeviceSection]] = {
+    "serial": SerialSection,
+    "ros": RosSection,
+    "camera": CameraSection,
+}
 
 
 def device_schema(driver: object) -> type[DeviceSection]:

@@ -64,6 +64,10 @@ class ObserveSection(Section):
     price: Seconds | None = None
     setpoint: bool | None = None
 
+    def is_relative(self) -> bool:
+        """Whether it reads a change since a mark."""
+        return False
+
 
 class ActSection(Section):
     unit: UnitSymbol = ""
@@ -72,12 +76,17 @@ class ActSection(Section):
     range: tuple[str, str] | None = None
     safe: str
     settle: Seconds = 0.0
+    max_time: PositiveSeconds | None = None
     price: Seconds = 0.0
     affects: Names = Field(default_factory=list)
 
     def resolution(self) -> Decimal:
         """The smallest step that the driver can express; 0 for any."""
         return Decimal(0)
+
+    def rest(self) -> str | None:
+        """A word that is its safe value, though it otherwise takes numbers."""
+        return None
 
 
 class DeviceSection(Section):
@@ -90,6 +99,10 @@ class DeviceSection(Section):
     @abstractmethod
     def make_driver(self, description: Description) -> Driver:
         """Must touch nothing: `cognizer check` calls it too. May raise `InputError`."""
+
+    def reads_at_once(self) -> int:
+        """More than one only for a `LiveDriver`."""
+        return 1
 
     def address(self) -> tuple[str, str] | None:
         """The key and value of what only one device can have, such as its port."""

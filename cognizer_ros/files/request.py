@@ -19,6 +19,7 @@ class SolveRequest:
     accept: Standing | None = None
     repair: bool = False
     settle_all: bool = False
+    params: tuple[str, ...] = ()
     store: str = ""
 
     @property
@@ -31,6 +32,6 @@ class SolveRequest:
     def bind(self, document: Document, rig: Rig) -> Task:
         if not 0 <= self.budget_s < math.inf:
             raise InputError(f"the budget is {self.budget_s} s. Give a positive time.")
-        task = read_task(document, rig)
+        task = read_task(document, rig, self.params)
         standing = task.standing if self.accept is None else self.accept
         return replace(task, budget_s=self.budget_s or task.budget_s, standing=standing)

@@ -75,6 +75,7 @@ def read_rig(document: Document) -> RigFile:
             rig=top.name,
             peers=tuple(sections),
             timeout_s=section.timeout,
+            reads_at_once=section.reads_at_once(),
             channels=tuple(channels[device]),
             controls=tuple(rig.controls[name] for name in section.act),
             interlocks=tuple(Interlock(name, lock.text) for name, lock in rig.interlocks.items()),
@@ -123,9 +124,16 @@ def _control(document: Document, device: str, name: str, act: ActSection) -> Con
     with document.at((*at, "safe"), f"safe value of '{name}'"):
         if act.safe == "hold" and "hold" in act.choices:
             raise InputError("'hold' could be the choice, or mean 'leave it'. Rename the choice.")
-        safe = None if act.safe == "hold" else unsafe.parse(act.safe).value
+        if act.safe == "hold" and act.max_time:
+            raise InputError("'max_time' needs a value to go back to. Give one, not 'hold'.")
+        safe = None if act.safe == "hold" else act.rest() or unsafe.parse(act.safe).value
     return replace(
-        unsafe, safe=safe, settle_s=act.settle, affects=(*act.affects,), price_s=act.price
+        unsafe,
+        safe=safe,
+        settle_s=act.settle,
+        max_time_s=act.max_time or 0.0,
+        affects=(*act.affects,),
+        price_s=act.price,
     )
 
 
@@ -150,6 +158,7 @@ def _channel(
         via=via,
         standing=min(cap, section.standing),
         setpoint=section.reads_setpoint(quantity) if observe.setpoint is None else observe.setpoint,
+        relative=observe.is_relative(),
         price_s=observe.price or 0.0,
         priced=observe.price is not None,
     )

@@ -80,7 +80,7 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
-        known = cls.model_fields
+        known = [field.alias or name for name, field in cls.model_fields.items()]
         for key, value in data.items() if isinstance(data, dict) else ():
             if key not in known:
                 message = f"unknown key '{key}'. {suggest(key, known)}"

@@ -1,7 +1,7 @@
 """Reads a task file against a rig."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
@@ -16,15 +16,17 @@ from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting, Settings
 from cognizer_ros.core.standing import DEFAULT_STANDING
 from cognizer_ros.core.task import DEFAULT_BUDGET_S, MAX_DEPTH, Policy, Task
-from cognizer_ros.core.unit import Action, Unit
+from cognizer_ros.core.unit import Action, Timing, Unit
 from cognizer_ros.core.world import World
 from cognizer_ros.files.document import Document, Location
+from cognizer_ros.files.params import Params, read_params
 from cognizer_ros.files.schema import (
     Label,
     Names,
     PositiveSeconds,
     Section,
     StandingWord,
+    parse_positive_seconds,
     parse_seconds,
     validate,
 )
@@ -34,6 +36,8 @@ from cognizer_ros.planning.transitions import transition
 MAX_SWEEP = 10_000
 MAX_POINTS = 30_000
 """Over all claims, each point of a sweep counted."""
+MAX_WATCH_S = 3600
+"""Every sample is kept in memory, and in the report."""
 
 _Claim = Annotated[
     "_ClaimSection", BeforeValidator(lambda v: {"check": v} if isinstance(v, str) else v)
@@ -47,6 +51,9 @@ class _ClaimSection(Section):
     sweep: dict[str, list[str]] = Field(default_factory=dict)
     do: dict[str, str] | None = None
     repeatable: bool = False
+    hold: str | None = None
+    for_: str | None = Field(default=None, alias="for")
+    eventually: str | None = None
     assumes: dict[Label, _Claim] = Field(default_factory=dict)
     remedy: dict[str, str] = Field(default_factory=dict)
     gate: bool = False
@@ -56,6 +63,7 @@ class _ClaimSection(Section):
 
 class _TaskSection(Section):
     goal: Label = "objective"
+    params: dict[str, str | None] = Field(default_factory=dict)
     budget: PositiveSeconds = DEFAULT_BUDGET_S
     standing: StandingWord = DEFAULT_STANDING
     given: dict[str, str] = Field(default_factory=dict)
@@ -64,8 +72,9 @@ class _TaskSection(Section):
     claims: dict[Label, _Claim] = Field(default_factory=dict)
 
 
-def read_task(document: Document, rig: Rig) -> Task:
-    task = _Reader(document, rig).task()
+def read_task(document: Document, rig: Rig, settings: Sequence[str] = ()) -> Task:
+    """`settings` are those of its params, each as NAME=VALUE."""
+    task = _Reader(document, rig).task(settings)
     if rig.interlocks:
         inquiry = Inquiry(task, rig, Policy(), World(rig))
         for claim in inquiry.objective:
@@ -74,17 +83,18 @@ def read_task(document: Document, rig: Rig) -> Task:
     return task
 
 
-def vet_task(document: Document) -> None:
+def vet_task(document: Document, settings: Sequence[str] = ()) -> None:
     """Find what errors can be found without a rig."""
-    _Reader(document, None).task()
+    _Reader(document, None).task(settings)
 
 
 class _Reader:
     def __init__(self, document: Document, rig: Rig | None) -> None:
         self._document, self._rig = document, rig
         self._points = 0
+        self._params = Params()
 
-    def task(self) -> Task:
+    def task(self, settings: Sequence[str]) -> Task:
         document = self._document
         if isinstance(document.data, dict) and "devices" in document.data:
             raise document.error(("devices",), "this is a rig, not a task. Pass it with --rig.")
@@ -93,21 +103,27 @@ class _Reader:
             raise document.error(
                 ("claims",), "the task has no claims. Add 'claims:', or a 'check:' of its own."
             )
+        self._params = read_params(document, top.params, settings, self._rig)
         with document.at(("needs",), "needs"):
             needs = tuple(map(self._rig.quantity, top.needs)) if self._rig else ()
         given = self._settings(top.given, ("given",), "given")
-        claims = self._units(top.claims, ("claims",), depth=0)
+        claims = self._units(top.claims, ("claims",), depth=0, acted=False)
         whole = None
         if top.check is not None:
-            whole = self._unit(top.goal, _ClaimSection(check=top.check), (), depth=0)
-        return Task(top.goal, claims, whole, given, needs, top.budget, top.standing)
+            whole = self._unit(top.goal, _ClaimSection(check=top.check), (), depth=0, acted=False)
+        params = self._params.settings
+        return Task(top.goal, claims, whole, given, needs, top.budget, top.standing, params)
 
     def _units(
-        self, claims: Mapping[str, _ClaimSection], at: Location, depth: int
+        self, claims: Mapping[str, _ClaimSection], at: Location, depth: int, *, acted: bool
     ) -> tuple[Unit, ...]:
+        """`acted`: a claim above them has a `do`."""
         if claims and depth > MAX_DEPTH:
             raise self._document.error(at, f"assumptions may nest {MAX_DEPTH} deep at most.")
-        units = tuple(self._unit(name, claim, (*at, name), depth) for name, claim in claims.items())
+        units = tuple(
+            self._unit(name, claim, (*at, name), depth, acted=acted)
+            for name, claim in claims.items()
+        )
         try:
             stages(units)
         except PrecedenceError as error:
@@ -116,14 +132,22 @@ class _Reader:
             ) from None
         return units
 
-    def _unit(self, name: str, claim: _ClaimSection, at: Location, depth: int) -> Unit:
+    def _unit(
+        self, name: str, claim: _ClaimSection, at: Location, depth: int, *, acted: bool
+    ) -> Unit:
         subject = f"claim '{name}'"
+        acted = acted or claim.do is not None
+        timing = self._timing(claim, at, subject)
         with self._document.at((*at, "check"), subject):
-            check = self._check(claim.check, claim)
+            check = self._check(claim.check, timing, acted=acted)
             if self._rig and not check.measured:
                 raise InputError("measures nothing: a command is no evidence. Name a quantity.")
+            if self._rig and timing and not check.quantities:
+                raise InputError("waits, but reads only what came before. Name a quantity.")
         with self._document.at((*at, "valid_if"), subject):
-            valid_if = None if claim.valid_if is None else self._check(claim.valid_if, claim)
+            valid_if = (
+                None if claim.valid_if is None else self._check(claim.valid_if, timing, acted=acted)
+            )
         return Unit(
             name=name,
             check=check,
@@ -132,19 +156,44 @@ class _Reader:
             sweep=self._sweep(claim, (*at, "sweep"), subject),
             do=self._action(claim, (*at, "do"), subject),
             repeatable=claim.repeatable,
-            assumes=self._units(claim.assumes, (*at, "assumes"), depth + 1),
+            timing=timing,
+            assumes=self._units(claim.assumes, (*at, "assumes"), depth + 1, acted=acted),
             remedy=self._settings(claim.remedy, (*at, "remedy"), subject),
             gate=claim.gate,
             after=tuple(claim.after),
             standing=claim.standing,
         )
 
-    def _check(self, text: str, claim: _ClaimSection) -> Check:
+    def _timing(self, claim: _ClaimSection, at: Location, subject: str) -> Timing:
+        def seconds(key: str, text: str | None) -> float:
+            with self._document.at((*at, key), subject):
+                return 0.0 if text is None else parse_positive_seconds(self._params.value(text))
+
+        timing = Timing(
+            seconds("hold", claim.hold),
+            seconds("eventually", claim.eventually),
+            seconds("for", claim.for_),
+        )
+        if timing.watch_s > MAX_WATCH_S:
+            raise self._document.error(
+                at, f"{subject}: 'for' and 'eventually' may last 1 h at most."
+            )
+        return timing
+
+    def _check(self, text: str, timing: Timing, *, acted: bool) -> Check:
+        text = self._params.within(text)
         if self._rig is None:
             return Check(text, parse(text), (), (), ())
         check = self._rig.check(text)
-        if check.earlier and claim.do is None:
+        if check.earlier and not acted:
             raise InputError("before() is the value ahead of a 'do'. Add one, or drop before().")
+        for quantity in (*check.quantities, *check.earlier):
+            unmarked = quantity in check.earlier or not (acted or timing.watch_s)
+            if self._rig.channels[quantity][0].relative and unmarked:
+                raise InputError(
+                    f"{quantity} is the change since the start of a 'do', 'for' or 'eventually'. "
+                    "Give the claim one of those, and use no before() on it."
+                )
         for control in check.controls:
             self._require_free(control)
         return check
@@ -160,7 +209,7 @@ class _Reader:
             return Setting(control, text)
         with self._document.at(at, subject):
             self._require_free(control)
-            return self._rig.control(control).parse(text)
+            return self._rig.control(control).parse(self._params.value(text))
 
     def _settings(self, texts: Mapping[str, str], at: Location, subject: str) -> Settings:
         return tuple(self._setting(c, text, (*at, c), subject) for c, text in texts.items())
@@ -192,11 +241,34 @@ class _Reader:
         if claim.do is None:
             return None
         texts = dict(claim.do)
+        lasting, ending = texts.pop("for", None), texts.pop("until", None)
+        settings = self._settings(texts, at, subject)
+        with self._document.at((*at, "until"), subject):
+            until = None if ending is None else self._until(ending)
         with self._document.at((*at, "for"), subject):
-            duration_s = parse_seconds(texts.pop("for", "0 s"))
             if not texts:
                 raise InputError("'do' sets nothing. Name a control.")
-        return Action(self._settings(texts, at, subject), duration_s)
+            duration_s = 0.0 if lasting is None else parse_seconds(self._params.value(lasting))
+            if not self._rig:
+                return Action(settings, duration_s, until)
+            controls = (self._rig.controls[s.control] for s in settings if not self._rig.is_safe(s))
+            limit_s, limiting = min(
+                ((c.max_time_s, c.name) for c in controls if c.max_time_s), default=(0.0, "")
+            )
+            if limit_s and duration_s > limit_s:
+                raise InputError(f"{limiting} has a max_time of {limit_s:g} s. Shorten 'for'.")
+            if until and not (duration_s := duration_s or limit_s):
+                raise InputError("'until' may never come. Add 'for', the longest that it may take.")
+        return Action(settings, duration_s, until)
+
+    def _until(self, text: str) -> Check:
+        until = self._check(text, Timing(), acted=True)
+        if self._rig and (until.controls or not until.quantities):
+            raise InputError("'until' follows what is measured. Name quantities, and no control.")
+        for quantity in until.quantities if self._rig else ():
+            if self._rig and any(channel.via for channel in self._rig.channels[quantity]):
+                raise InputError(f"{quantity} is read 'via' a setting, so it cannot end an action.")
+        return until
 
 
 def _require_permitted(

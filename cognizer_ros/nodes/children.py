@@ -8,13 +8,15 @@ _EXIT_S = 60.0
 
 
 @contextmanager
-def child(command: list[str]) -> Iterator["subprocess.Popen[bytes]"]:
+def child(
+    command: list[str], stdout: int = subprocess.DEVNULL
+) -> Iterator["subprocess.Popen[bytes]"]:
     # In a session of its own, a signal to our group misses it. It stops when its input closes,
     # which happens however we end.
     process = subprocess.Popen(
         [*command, "--lifeline"],
         stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
+        stdout=stdout,
         start_new_session=True,
     )
     try:

@@ -5,16 +5,18 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
+from rclpy.action.server import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.context import Context
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 
+import cognizer_ros.action as action
 import cognizer_ros.srv as srv
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.nodes.spinning import on_worker
 from cognizer_ros.nodes.wire import fill, unpack
 from cognizer_ros.runtime.device import Device
-from cognizer_ros.runtime.requests import Intervene, Lease, LeaseAnswer, Observe, Operation
+from cognizer_ros.runtime.requests import Intervene, Lease, LeaseAnswer, Observe, Operation, Perform
 
 _RETRY_AFTER_S = 1.0
 
@@ -28,6 +30,11 @@ class DeviceNode(LifecycleNode):
         )
         self._device, self._quiet = device, quiet
         self._port_worker = ThreadPoolExecutor(1)
+        described = device.station.rig.devices[device.name]
+        self._read_workers = self._port_worker
+        if described.reads_at_once > 1:  # a wait for a message must not hold up a stop
+            self._read_workers = ThreadPoolExecutor(2 * described.reads_at_once)
+        self._motion_workers = ThreadPoolExecutor(max(1, len(described.controls)))
         # Apart from the port's worker, so that a release never waits behind a slow read.
         self._lease_worker = ThreadPoolExecutor(1)
         self._retry_at: float | None = 0.0
@@ -38,13 +45,27 @@ class DeviceNode(LifecycleNode):
         self.create_service(srv.Observe, "~/observe", self._observe, callback_group=group)
         self.create_service(srv.Intervene, "~/intervene", self._intervene, callback_group=group)
         self.create_service(srv.Lease, "~/lease", self._lease, callback_group=group)
+        if described.controls:
+            ActionServer(
+                self,
+                action.Perform,
+                "~/perform",
+                self._perform,
+                callback_group=group,
+                cancel_callback=lambda _: CancelResponse.ACCEPT,
+            )
 
     def stay_down(self) -> None:
         self._retry_at = None
 
     def destroy_node(self) -> None:
-        self._port_worker.shutdown(cancel_futures=True)
-        self._lease_worker.shutdown(cancel_futures=True)
+        for pool in (
+            self._port_worker,
+            self._read_workers,
+            self._motion_workers,
+            self._lease_worker,
+        ):
+            pool.shutdown(cancel_futures=True)
         super().destroy_node()
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -91,11 +112,23 @@ class DeviceNode(LifecycleNode):
 
     async def _observe(self, request: Any, response: Any) -> Any:
         work = partial(self._device.observe, unpack(Observe, request))
-        return fill(response, await on_worker(self, self._port_worker, work))
+        return fill(response, await on_worker(self, self._read_workers, work))
 
     async def _intervene(self, request: Any, response: Any) -> Any:
         work = partial(self._device.intervene, unpack(Intervene, request))
         return fill(response, await on_worker(self, self._port_worker, work))
+
+    async def _perform(self, goal: Any) -> Any:
+        request = unpack(Perform, goal.request)
+        work = partial(self._device.perform, request, lambda: bool(goal.is_cancel_requested))
+        answer = await on_worker(self, self._motion_workers, work)
+        if goal.is_cancel_requested:
+            goal.canceled()
+        elif answer.accepted:
+            goal.succeed()
+        else:
+            goal.abort()
+        return fill(action.Perform.Result(), answer)
 
     async def _lease(self, request: Any, response: Any) -> Any:
         try:

@@ -1,10 +1,11 @@
 """The process that hosts the device nodes of a rig."""
 
 import argparse
+import os
 import sys
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from cognizer_ros.core.exit_status import ExitStatus
 from cognizer_ros.drivers.base import POLL_S, SteadyClock
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.rig_file import RigFile, read_rig
+from cognizer_ros.nodes.graph_access import GraphAccess
 from cognizer_ros.nodes.guardian import Tether, guard
 from cognizer_ros.nodes.signals import end_soon, stop_requests
 from cognizer_ros.nodes.topology import announce_often
@@ -27,6 +29,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rig", type=Path, required=True)
     parser.add_argument("--namespace", required=True)
+    parser.add_argument("--topics", required=True, help="the namespace of the rig's topics")
+    parser.add_argument("--sim-time", action="store_true")
     parser.add_argument("--lifeline", action="store_true", help="stop when standard input ends")
     options = parser.parse_args()
     announce_often()
@@ -36,21 +40,24 @@ def main() -> None:
         except InputError as error:
             print(error, file=sys.stderr)
             sys.exit(ExitStatus.BAD_INPUT)
-        worker = partial(_serve, rig_file, options.namespace, options.lifeline)
+        worker = partial(_serve, rig_file, options, os.urandom(8))
         sys.exit(guard(worker, stop_requested, lifeline=options.lifeline))
 
 
 def _serve(
-    rig_file: RigFile, namespace: str, supervised: bool, tether: Tether, left: Sequence[str]
+    rig_file: RigFile, options: argparse.Namespace, key: bytes, tether: Tether, left: Sequence[str]
 ) -> int:
     station = Station(rig_file.rig, SteadyClock(), journal=tether.journal)
     devices = [
         Device(name, driver, station, origin=rig_file.origins[name])
         for name, driver in rig_file.drivers.items()
     ]
-    station.recover(left)
-    if not tether.should_stop():
-        _serve_nodes(devices, station, namespace, supervised, tether)
+    with closing(GraphAccess(options.topics, station, key, sim_time=options.sim_time)) as access:
+        access.serve(rig_file.drivers.values())
+        station.recover(left)
+        if not tether.should_stop():
+            _serve_nodes(devices, station, options.namespace, options.lifeline, tether)
+        end_soon()
     for entry in (unsafe := station.unsafe(rig_file.drivers)):
         print(f"SAFE STATE NOT CONFIRMED: {entry}", file=sys.stderr, flush=True)
     return ExitStatus.UNSAFE if unsafe else ExitStatus.OK

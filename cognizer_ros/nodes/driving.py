@@ -6,7 +6,7 @@ from queue import Empty, SimpleQueue
 from cognizer_ros.core.errors import CognizerError, StoreError
 from cognizer_ros.core.report import Report, Watcher
 from cognizer_ros.nodes.links import Links
-from cognizer_ros.runtime.protocol import Call, Cancel, Event, Finish, Log, Tick
+from cognizer_ros.runtime.protocol import Call, Cancel, Event, Finish, Interrupt, Log, Tick
 from cognizer_ros.runtime.requests import Lease
 from cognizer_ros.runtime.run import Run
 from cognizer_ros.store.ledger import Ledger
@@ -36,6 +36,8 @@ def drive(run: Run, links: Links, ledger: Ledger, watcher: Watcher) -> Report:
         for command in commands:
             if isinstance(command, Finish):
                 return _finish(run.id, command.result, ledger, store_error)
+            if isinstance(command, Interrupt):
+                links.interrupt(command.call)
             # Nothing is done that is not on record, except making safe.
             if isinstance(command, Call) and (
                 not store_error or isinstance(command.request, Lease)

@@ -1,36 +1,95 @@
 """What the launch files share. Only this module and they need the `launch` package."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
 
+from cognizer_ros.api import make_request
+from cognizer_ros.core.errors import CognizerError, InputError
+from cognizer_ros.core.exit_status import ExitStatus
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.rig_file import read_rig
-from cognizer_ros.nodes.topology import processes
+from cognizer_ros.nodes.topology import command, processes
+
+Given = Mapping[str, str]
+_OPTIONAL = {
+    "task": "path of a task file; the launch then ends with its verdict",
+    "budget": "such as 20s; replaces the task's own",
+    "accept": "the weakest evidence that counts, such as simulated",
+    "set": "the task's params, as NAME=VALUE;NAME=VALUE",
+    "store": "folder of the ledger",
+}
 
 
-def describe_launch(argument: Any, rig_for: Callable[[dict[str, str]], Path]) -> Any:
-    """The nodes of the rig that `rig_for` gives for the launch's arguments."""
+def path_of(given: Given, name: str) -> Path | None:
+    return Path(given[name]).expanduser() if given[name] else None
+
+
+def describe_launch(
+    *own_arguments: Any,
+    prepare: Callable[[Given], Path | None] = lambda given: path_of(given, "rig"),
+    sim_time: bool = False,
+) -> Any:
+    """The nodes of the rig that `prepare` gives, once it has started what that rig needs."""
 
     def start(context: Any) -> list[Any]:
         given = context.launch_configurations
-        read_rig(Document.load(rig := rig_for(given)))  # a bad rig fails the launch itself
-        commands = processes(
-            rig, given["namespace"], Path(given["store"]) if given["store"] else None
-        )
+        if (rig := prepare(given)) is None:
+            raise InputError("no rig was given. Add rig:=FILE.")
+        run = _run_command(given, rig)  # a bad rig or task fails the launch itself
+        simulated = given["use_sim_time"].lower() == "true"
+        commands = processes(rig, given["namespace"], path_of(given, "store"), sim_time=simulated)
+        parts = (("devices", commands.devices, Shutdown()), ("solver", commands.solver, Shutdown()))
         return [
-            ExecuteProcess(cmd=command, name=name, output="screen", on_exit=Shutdown())
-            for name, command in (("devices", commands.devices), ("solver", commands.solver))
+            ExecuteProcess(cmd=cmd, name=name, output="screen", on_exit=on_exit)
+            for name, cmd, on_exit in (*parts, *([("task", run, _end)] if run else []))
         ]
 
+    truths = ["true", "false", "True", "False"]
     return LaunchDescription(
         [
-            argument,
+            *own_arguments,
             DeclareLaunchArgument("namespace", default_value="/", description="ROS namespace"),
-            DeclareLaunchArgument("store", default_value="", description="folder of the ledger"),
+            DeclareLaunchArgument(
+                "use_sim_time",
+                default_value=str(sim_time).lower(),
+                choices=truths,
+                description="time motions and rates by /clock",
+            ),
+            *(
+                DeclareLaunchArgument(name, default_value="", description=text)
+                for name, text in _OPTIONAL.items()
+            ),
             OpaqueFunction(function=start),
         ]
     )
+
+
+def _run_command(given: Given, rig: Path) -> list[str] | None:
+    written = read_rig(Document.load(rig)).rig
+    if (task := path_of(given, "task")) is None:
+        if spare := [name for name in ("budget", "accept", "set") if given[name]]:
+            raise InputError(f"'{spare[0]}' is about a task. Add task:=FILE.")
+        return None
+    budget, accept = given["budget"] or None, given["accept"] or None
+    params = [text for text in given["set"].split(";") if text.strip()]
+    request = make_request(
+        task, budget, accept, repair=False, settle_all=False, store=None, params=params
+    )
+    request.bind(request.document(), written)
+    options = [
+        f"--{name}={given[name]}" for name in ("namespace", "budget", "accept") if given[name]
+    ]
+    return command(
+        "cli.main", "run", *options, *(f"--set={text}" for text in params), "--", str(task)
+    )
+
+
+def _end(event: Any, context: Any) -> Any:
+    """A launch has no status of its own to set. It exits with 1 only after an exception."""
+    if event.returncode == ExitStatus.OK or context.is_shutdown:
+        return Shutdown(reason="the verdict is in")
+    raise CognizerError(f"the task was not verified: cognizer run exited with {event.returncode}")

@@ -11,6 +11,7 @@ import cognizer_ros.srv as srv
 from cognizer_ros.core.devices import Description
 from cognizer_ros.core.errors import DeviceError
 from cognizer_ros.core.rig import Rig
+from cognizer_ros.nodes.motion_links import MotionLinks
 from cognizer_ros.nodes.wire import fill, unpack
 from cognizer_ros.runtime.protocol import Call, Reply
 from cognizer_ros.runtime.requests import (
@@ -20,6 +21,7 @@ from cognizer_ros.runtime.requests import (
     LeaseAnswer,
     Observation,
     Observe,
+    Perform,
 )
 
 DISCOVERY_S = 8.0
@@ -39,6 +41,7 @@ class Links:
         self._node = node
         self._clients: dict[str, dict[type, Any]] = {}
         self._unanswered: dict[Any, Any] = {}
+        self._motions = MotionLinks(node)
 
     def describe(self, starting: Rig | None, give_up: Callable[[], bool]) -> Rig:
         """Ask every device here what it offers. Raises `DeviceError` unless all can be used.
@@ -74,11 +77,23 @@ class Links:
         ]
         if faults or not answered:
             raise DeviceError("\n".join(faults) or f"there are no device nodes in {namespace}")
-        return Rig(device for _, device in sorted(answered.items()))
+        rig = Rig(device for _, device in sorted(answered.items()))
+        deadline = time.monotonic() + DISCOVERY_S
+        for name in {control.device for control in rig.controls.values() if control.max_time_s}:
+            while not self._motions.is_ready(name):
+                if time.monotonic() > deadline or give_up():
+                    raise DeviceError(f"the node of {name} offers no perform action in {namespace}")
+                time.sleep(_POLL_S)
+        return rig
 
     def send(self, call: Call, deliver: Callable[[Reply], None]) -> None:
-        request = call.request
-        self._ask(call.device, type(request), request, lambda answer: deliver(Reply(call, answer)))
+        if isinstance(request := call.request, Perform):
+            self._motions.start(call, deliver)
+        else:
+            self._ask(call.device, type(request), request, lambda a: deliver(Reply(call, a)))
+
+    def interrupt(self, call: Call) -> None:
+        self._motions.interrupt(call)
 
     def forget_unanswered(self) -> None:
         while self._unanswered:

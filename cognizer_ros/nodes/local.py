@@ -12,15 +12,16 @@ from cognizer_ros.nodes.topology import absolute_namespace, processes
 
 
 def solve_locally(
-    request: SolveRequest, rig_path: Path, namespace: str, watcher: Watcher
+    request: SolveRequest, rig_path: Path, namespace: str, watcher: Watcher, *, sim_time: bool
 ) -> Report:
     document = request.document()
     written = read_rig(Document.load(rig_path)).rig
     request.bind(document, written)  # bad input is refused before any device is touched
 
     # A namespace of its own, so that it can meet no other bench's nodes of the same names.
-    private = absolute_namespace(f"{absolute_namespace(namespace)}/run_{uuid.uuid4().hex[:8]}")
-    with child(processes(rig_path, private).devices) as devices:
+    own = f"run_{uuid.uuid4().hex[:8]}"
+    private = f"{absolute_namespace(namespace).rstrip('/')}/{own}"
+    with child(processes(rig_path, namespace, sim_time=sim_time, within=own).devices) as devices:
         # Imported while that process starts.
         from cognizer_ros.nodes.solver_node import SolverNode
         from cognizer_ros.nodes.spinning import ros_context, spinning

@@ -22,6 +22,7 @@ from cognizer_ros.files.document import Document
 from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.files.rig_file import SOLVER_NAME
 from cognizer_ros.nodes.driving import drive
+from cognizer_ros.nodes.health import Health
 from cognizer_ros.nodes.links import Links
 from cognizer_ros.nodes.spinning import on_worker
 from cognizer_ros.nodes.wire import fill, unpack
@@ -37,6 +38,7 @@ class SolverNode(Node):
             SOLVER_NAME, namespace=namespace, context=context, start_parameter_services=False
         )
         self.links = Links(self)
+        self._health = Health(self)
         self._store = store or default_store()
         self._busy = threading.Lock()
         self._closing = False
@@ -61,10 +63,16 @@ class SolverNode(Node):
         run = Run(f"{started}-{uuid.uuid4().hex[:8]}", task, rig, policy)
         with closing(Ledger(Path(request.store or self._store))) as ledger:
             ledger.begin(run.id, document.name, document.text, task, rig, policy)
+            self._health.running(run.id, task.goal)
             try:
-                return drive(run, self.links, ledger, watcher)
+                report = drive(run, self.links, ledger, watcher)
+            except CognizerError as error:
+                self._health.failed(run.id, str(error))
+                raise
             finally:
                 self.links.forget_unanswered()
+        self._health.ended(report)
+        return report
 
     def finish(self) -> None:
         """Cancel the run under way, if any, and wait for it to make safe."""

@@ -21,12 +21,15 @@ _environment = threading.Lock()
 
 
 @contextmanager
-def ros_context() -> Iterator[Context]:
-    """A context of our own, with no signal handlers: what a signal means is the caller's to say."""
+def ros_context(*, on_network: bool = False) -> Iterator[Context]:
+    """A context of our own, with no signal handlers: what a signal means is the caller's to say.
+
+    `on_network` leaves the discovery range to ROS, for a node that must find a robot's topics.
+    """
     context = Context()
     # rcl takes the discovery range from the environment alone, and the caller's stays as it was.
     with _environment:
-        os.environ.update(defaults := discovery_defaults())
+        os.environ.update(defaults := {} if on_network else discovery_defaults())
         try:
             context.init(["--ros-args", "--disable-external-lib-logs"])
         finally:

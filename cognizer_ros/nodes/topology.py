@@ -20,17 +20,30 @@ class Processes:
     solver: list[str]
 
 
-def processes(rig: Path, namespace: str, store: Path | None = None) -> Processes:
-    shared = ["--namespace", absolute_namespace(namespace)]
-    # -m would put the working folder on the path, where a checkout hides the installed package.
-    start = "import sys; sys.path[:] = filter(None, sys.path); from {} import main; main()"
-    devices, solver = (
-        [sys.executable, "-c", start.format(f"cognizer_ros.nodes.{module}"), *shared]
-        for module in ("device_process", "solver_process")
-    )
+def processes(
+    rig: Path,
+    namespace: str,
+    store: Path | None = None,
+    *,
+    sim_time: bool = False,
+    within: str = "",
+) -> Processes:
+    """A rig's topics are relative to `namespace`. Our nodes are there too, or `within` it."""
+    topics = absolute_namespace(namespace)
+    shared = f"--namespace={topics.rstrip('/')}/{within}" if within else f"--namespace={topics}"
+    devices = [shared, f"--rig={rig}", f"--topics={topics}", *["--sim-time"] * sim_time]
+    solver = [shared, *([f"--store={store}"] if store else [])]
     return Processes(
-        [*devices, f"--rig={rig}"], [*solver, *([f"--store={store}"] if store else [])]
+        command("nodes.device_process", *devices), command("nodes.solver_process", *solver)
     )
+
+
+def command(module: str, *arguments: str) -> list[str]:
+    # -m would put the working folder on the path, where a checkout hides the installed package.
+    start = (
+        f"import sys; sys.path[:] = filter(None, sys.path); from cognizer_ros.{module} import main"
+    )
+    return [sys.executable, "-c", f"{start}; main()", *arguments]
 
 
 def absolute_namespace(namespace: str) -> str:
@@ -48,6 +61,6 @@ def announce_often() -> None:
 
 
 def discovery_defaults() -> dict[str, str]:
-    """Serial instruments have no business on the network unless the user says so."""
+    """Our own nodes have no business on the network unless the user says so."""
     chosen = any(name in os.environ for name in (_DISCOVERY_RANGE, "ROS_LOCALHOST_ONLY"))
     return {} if chosen else {_DISCOVERY_RANGE: "LOCALHOST"}

@@ -3,26 +3,36 @@
 from dataclasses import dataclass, field
 
 from cognizer_ros.core.devices import Channel
+from cognizer_ros.core.evidence import ANY_MOMENT, Moment
+from cognizer_ros.core.guard import Guard
 from cognizer_ros.core.needs import Do
 from cognizer_ros.core.settings import Setting, State
 
 
 @dataclass(frozen=True)
-class Wait:
+class Keep:
+    """The middle of a `do`."""
+
     seconds: float
+    guard: Guard | None
+    motion: tuple[Setting, Setting] | None = None
+    """A setting for its device to make and time, and the one to go back to."""
 
 
-Step = Setting | Channel | Wait
+Step = Setting | Channel | Keep
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """Steps to be taken one after another, by devices that do nothing else meanwhile."""
+    """Steps to be taken one after another."""
 
     steps: tuple[Step, ...]
     devices: frozenset[str]
     state: State
     do: Do | None = None
+    moment: Moment = ANY_MOMENT
+    shared: bool = False
+    """A bare read, beside which its device may take others."""
 
 
 @dataclass
@@ -34,7 +44,11 @@ class Bench:
     """Those under way."""
     lost: dict[str, str] = field(default_factory=dict)
     """Devices that are out of reach, and why."""
+    pausing: bool = False
+    """A claim is waiting in this state."""
+    settled_with_s: float = 0.0
+    """The budget that was left when this state had settled."""
 
     @property
-    def busy(self) -> set[str]:
-        return {device for job in self.jobs for device in job.devices}
+    def idle(self) -> bool:
+        return not self.jobs and not self.pausing

@@ -7,15 +7,16 @@ wants it. A `do` or a remedy waits until nothing else does.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from cognizer_ros.core.devices import Channel
-from cognizer_ros.core.needs import Do, Read, Repair
+from cognizer_ros.core.needs import Do, Reach, Read, Repair
 from cognizer_ros.core.outcome import Unavailable
 from cognizer_ros.core.report import Decision, Option, Route
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import show_settings
 from cognizer_ros.planning.agenda import Agenda, Queues
-from cognizer_ros.planning.bench import Bench, Job, Step, Wait
+from cognizer_ros.planning.bench import Bench, Job, Keep, Step
 from cognizer_ros.planning.prices import Prices
 from cognizer_ros.planning.routes import Way, choose, obstacle_to, ways
 from cognizer_ros.planning.transitions import after, transition
@@ -26,7 +27,9 @@ _DESCEND = Option(Route.DESCEND, "", None, available=True)
 @dataclass
 class Plan:
     jobs: list[Job] = field(default_factory=list)
-    declined: list[tuple[Read | Do, Unavailable]] = field(default_factory=list)
+    declined: list[tuple[Read | Reach | Do, Unavailable]] = field(default_factory=list)
+    reached: list[tuple[Reach, float]] = field(default_factory=list)
+    """Each with how long its state has lasted."""
     repair: Repair | None = None
     decisions: list[Decision] = field(default_factory=list)
 
@@ -37,13 +40,14 @@ Planner = Callable[[Agenda, Bench, Prices, float, Rig], Plan]
 def plan(agenda: Agenda, bench: Bench, prices: Prices, remaining_s: float, rig: Rig) -> Plan:
     """Changes none of its arguments. Call it again whenever one of them has changed."""
     draft = _Draft(agenda, bench, prices, remaining_s, rig)
-    if lane := agenda.most_urgent():
-        if bench.state is not None and bench.state in lane.reads:
-            draft.read(lane.reads[bench.state])
-        elif lane.reads and not bench.busy:
-            draft.read(next(iter(lane.reads.values())))
-        elif not bench.busy:
-            draft.change(min(lane.changes, key=lambda change: change.claim.key))
+    if lanes := agenda.most_urgent():
+        first, state = lanes[0], bench.state
+        if state is not None and (state in first.reads or bench.pausing):
+            draft.stay([lane.reads[state] for lane in lanes if state in lane.reads])
+        elif first.reads and bench.idle:
+            draft.stay([next(iter(first.reads.values()))])
+        elif bench.idle:
+            draft.change(min(first.changes, key=lambda change: change.claim.key))
     return draft.plan
 
 
@@ -56,34 +60,60 @@ class _Draft:
     rig: Rig
     plan: Plan = field(default_factory=Plan)
 
-    def read(self, queues: Queues) -> None:
-        busy = set(self.bench.busy)
-        for devices, queue in queues.items():
-            if busy.issuperset(devices):
-                continue
-            read = next(iter(queue))
-            if any((device, read.quantity) in self._reading() for device in devices):
-                continue
-            options = ways(read, self.bench, self.prices, self.rig)
-            if not (available := [way for way in options if self._is_available(way)]):
-                self._decide([read], options, None)
-                cheapest = min(options, key=lambda way: (bool(way.obstacle), way.price_s))
-                what = f"reading {cheapest.channel.name}"
-                self._decline(read, what, cheapest.price_s, cheapest.obstacle)
-                continue
-            way = choose(read, available, self.prices)
-            if way.setup:
-                job = Job(way.setup, frozenset(self.rig.devices), read.state)
-            else:
-                routers = (
-                    self.rig.controls[s.control].device for s in (*way.routing, *way.channel.via)
-                )
-                needed = frozenset((way.channel.device, *routers))
-                job = Job((*way.routing, way.channel), needed, read.state)
-            if busy.isdisjoint(job.devices):
-                busy |= job.devices
-                self.plan.jobs.append(job)
-                self._decide(self.agenda.served_by(way.channel, read.state), options, way)
+    def stay(self, lanes: list[Queues]) -> None:
+        """Serve the needs of one state. Claims that count time from reaching it go first."""
+        for queues in lanes:
+            for need in queues.get((), ()):
+                assert isinstance(need, Reach)
+                self._reach(need)
+        if self.plan.reached:
+            return
+        for devices, queue in (entry for queues in lanes for entry in queues.items()):
+            room = max((self.rig.devices[name].reads_at_once for name in devices), default=0)
+            for need in islice(queue, room):
+                assert isinstance(need, Read)
+                if any(self._has_room(device, shared=True) for device in devices):
+                    self._read(need)
+
+    def _reach(self, need: Reach) -> None:
+        bench, timing = self.bench, need.claim.timing
+        if not all(map(_reads, self._jobs())):
+            return  # the state is still being set
+        setup = transition(bench.commanded, need.state.settings, self.rig)
+        lasted_s = 0.0 if setup else bench.settled_with_s - self.remaining_s
+        price = self.prices.of_settings(setup) + max(0.0, timing.hold_s - lasted_s) + timing.for_s
+        obstacle = obstacle_to(setup, bench, self.rig)
+        route = Route.ACT if setup else Route.LOOK
+        if not self._decide_on(need, "waiting in its state", route, price, obstacle):
+            return
+        if setup:
+            self.plan.jobs.append(Job(setup, frozenset(self.rig.devices), need.state))
+        else:
+            self.plan.reached.append((need, lasted_s))
+
+    def _read(self, read: Read) -> None:
+        # No second channel is asked while one is about to answer the same need.
+        if any(job.moment == read.moment and _reads(job) in read.channels for job in self._jobs()):
+            return
+        options = ways(read, self.bench, self.prices, self.rig)
+        if not (available := [way for way in options if self._is_available(way)]):
+            self._decide([read], options, None)
+            cheapest = min(options, key=lambda way: (bool(way.obstacle), way.price_s))
+            what = f"reading {cheapest.channel.name}"
+            self._decline(read, what, cheapest.price_s, cheapest.obstacle)
+            return
+        way = choose(read, available, self.prices)
+        channel = way.channel
+        if way.setup:
+            job = Job(way.setup, frozenset(self.rig.devices), read.state)
+        else:
+            routers = (self.rig.controls[s.control].device for s in (*way.routing, *channel.via))
+            needed, steps = frozenset((channel.device, *routers)), (*way.routing, channel)
+            job = Job(steps, needed, read.state, moment=read.moment, shared=not channel.via)
+        if all(self._has_room(device, shared=job.shared) for device in job.devices):
+            self.plan.jobs.append(job)
+            if not read.moment.sample:
+                self._decide(self.agenda.served_by(channel, read.state, read.moment), options, way)
 
     def change(self, change: Do | Repair) -> None:
         if isinstance(change, Repair):
@@ -92,40 +122,58 @@ class _Draft:
         rig, action, state = self.rig, change.action, change.state
         setup = transition(self.bench.commanded, state.settings, rig)
         # Sent even if already in force: it is an action, not a state.
-        acting = after(self.bench.commanded, setup + action.settings)
-        undo = transition(acting, state.settings, rig)
+        first, last = action.settings[:-1], action.settings[-1]
+        control = rig.controls[last.control]
         # The last command took effect when it was sent, not when it had settled.
-        wait = max(0.0, action.duration_s - rig.controls[action.settings[-1].control].settle_s)
-        settings = setup + action.settings + undo
-        price = self.prices.of_settings(settings) + wait
-        obstacle = obstacle_to(settings, self.bench, rig)
-        available = not obstacle and price <= self.remaining_s
-        what = show_settings(action.settings)
+        wait = max(0.0, action.duration_s - control.settle_s)
+        middle: tuple[Step, ...] = (last, Keep(wait, change.guard))
+        settings = setup + action.settings
+        if control.max_time_s:
+            back = next(setting for setting in state.settings if setting.control == last.control)
+            middle = (Keep(action.duration_s, change.guard, (last, back)),)
+            settings += (back,)
+        undo = transition(after(self.bench.commanded, settings), state.settings, rig)
+        price = self.prices.of_settings(settings + undo) + wait
+        obstacle = obstacle_to(settings + undo, self.bench, rig)
+        if self._decide_on(change, show_settings(action.settings), Route.ACT, price, obstacle):
+            steps = (*setup, *first, *middle, *undo)
+            self.plan.jobs.append(Job(steps, frozenset(rig.devices), state, change))
+
+    def _decide_on(
+        self, need: Reach | Do, what: str, route: Route, price_s: float, obstacle: str | None
+    ) -> bool:
+        """Record the choice between its one way and descending. True if that way is open."""
+        available = not obstacle and price_s <= self.remaining_s
         self.plan.decisions.append(
             Decision(
-                claims=(change.claim.unit.name,),
+                claims=(need.claim.unit.name,),
                 subject=what,
-                route=Route.ACT if available else Route.DESCEND,
+                route=route if available else Route.DESCEND,
                 channel="",
-                options=(Option(Route.ACT, "", price, available), _DESCEND),
+                options=(Option(route, "", price_s, available), _DESCEND),
                 remaining_s=self.remaining_s,
             )
         )
-        if available:
-            steps: tuple[Step, ...] = (*setup, *action.settings, Wait(wait), *undo)
-            self.plan.jobs.append(Job(steps, frozenset(rig.devices), state, change))
-        else:
-            self._decline(change, f"doing {what}", price, obstacle)
+        if not available:
+            self._decline(
+                need, f"doing {what}" if isinstance(need, Do) else what, price_s, obstacle
+            )
+        return available
 
-    def _reading(self) -> set[tuple[str, str]]:
-        """Channels that are about to answer, so that no second one is asked for the same need."""
-        steps = (job.steps[-1] for job in (*self.bench.jobs, *self.plan.jobs))
-        return {(step.device, step.quantity) for step in steps if isinstance(step, Channel)}
+    def _jobs(self) -> tuple[Job, ...]:
+        return (*self.bench.jobs, *self.plan.jobs)
+
+    def _has_room(self, device: str, *, shared: bool) -> bool:
+        jobs = [job for job in self._jobs() if device in job.devices]
+        room = self.rig.devices[device].reads_at_once if shared else 1
+        return len(jobs) < room and all(job.shared for job in jobs)
 
     def _is_available(self, way: Way) -> bool:
         return not way.obstacle and way.price_s <= self.remaining_s
 
-    def _decline(self, need: Read | Do, what: str, price_s: float, obstacle: str | None) -> None:
+    def _decline(
+        self, need: Read | Reach | Do, what: str, price_s: float, obstacle: str | None
+    ) -> None:
         too_dear = f"{what} costs {price_s:.2g} s, and {self.remaining_s:.2g} s were left"
         reason = Unavailable(obstacle or too_dear, not obstacle, final=isinstance(need, Do))
         self.plan.declined.append((need, reason))
@@ -143,3 +191,7 @@ class _Draft:
                 remaining_s=self.remaining_s,
             )
         )
+
+
+def _reads(job: Job) -> Channel | None:
+    return step if isinstance(step := job.steps[-1], Channel) else None

@@ -2,22 +2,27 @@
 
 import threading
 import uuid
-from collections import OrderedDict
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any, TypeVar
+from functools import partial
 
 from cognizer_ros.core.devices import Description
-from cognizer_ros.core.errors import InputError, suggest
-from cognizer_ros.core.settings import Setting, show_settings
+from cognizer_ros.core.errors import suggest
+from cognizer_ros.core.settings import show_settings
 from cognizer_ros.drivers.base import (
     Deadline,
     Driver,
     ExpiredError,
     Identity,
+    LiveDriver,
+    Occasion,
     RefusedError,
+    Sample,
     UnreachableError,
 )
+from cognizer_ros.runtime.actuator import Actuator
+from cognizer_ros.runtime.request_memory import RequestMemory
 from cognizer_ros.runtime.requests import (
     LEASE_S,
     MAX_LEASE_S,
@@ -28,11 +33,10 @@ from cognizer_ros.runtime.requests import (
     Observation,
     Observe,
     Operation,
+    Perform,
+    Sighting,
 )
 from cognizer_ros.runtime.station import Station
-
-_REMEMBERED_REQUESTS = 256
-_Answer = TypeVar("_Answer")
 
 
 class Device:
@@ -48,13 +52,15 @@ class Device:
         self._driver, self._origin = driver, origin or name
         self._description = replace(station.rig.devices[name], instance=uuid.uuid4().hex)
         self._channels = {channel.quantity: channel for channel in self._description.channels}
-        self._controls = {control.name: control for control in self._description.controls}
         self._port = threading.Lock()
         self._identity = Identity("")
         self._link_s = 0.0
         self._read_s: dict[str, float] = {}
-        self._answers: OrderedDict[object, Any] = OrderedDict()
-        station.writers[name] = self._make_safe
+        self._memory = RequestMemory()
+        self._live = driver if isinstance(driver, LiveDriver) else None
+        self._actuator = Actuator(
+            name, driver, station, self._port, fault=lambda: "" if self.active else self.fault
+        )
 
     def open(self) -> str | None:
         """Connect and identify. Returns why that failed."""
@@ -97,11 +103,16 @@ class Device:
 
     def observe(self, request: Observe) -> Observation:
         deadline = self.station.deadline(self.name, request.timeout_s)
-        return self._once(request, lambda: self._observe(request, deadline))
+        return self._memory.once(request, lambda: self._observe(request, deadline))
 
     def intervene(self, request: Intervene) -> Acknowledgement:
         deadline = self.station.deadline(self.name, request.timeout_s)
-        return self._once(request, lambda: self._intervene(request, deadline))
+        return self._memory.once(request, lambda: self._actuator.intervene(request, deadline))
+
+    def perform(self, request: Perform, cancelled: Callable[[], bool]) -> Acknowledgement:
+        deadline = self.station.deadline(self.name, request.timeout_s)
+        work = partial(self._actuator.perform, request, deadline, cancelled)
+        return self._memory.once(request, work)
 
     def lease(self, request: Lease) -> LeaseAnswer:
         station, holder = self.station, request.holder
@@ -115,7 +126,7 @@ class Device:
         duration_s = request.duration_s or LEASE_S
         if request.operation is Operation.RENEW:
             held = station.renew(self.name, holder, duration_s)
-            return LeaseAnswer(held, "" if held else f"the lease on {self.name} has ended")
+            return LeaseAnswer(held, "" if held else self._ended(holder))
         if request.instance not in ("", self._description.instance):
             return LeaseAnswer(reason=f"{self.name} has restarted, or two nodes have that name")
         refusal = (
@@ -128,17 +139,8 @@ class Device:
             self.awaited_release = holder
         return LeaseAnswer(not refusal, refusal or "")
 
-    def _once(self, request: Observe | Intervene, work: Callable[[], _Answer]) -> _Answer:
-        with self._port:
-            if not request.request_id:
-                return work()
-            key = replace(request, timeout_s=0.0)
-            if key not in self._answers:
-                self._answers[key] = work()
-                if len(self._answers) > _REMEMBERED_REQUESTS:
-                    self._answers.popitem(last=False)
-            answer: _Answer = self._answers[key]
-            return answer
+    def _ended(self, holder: str) -> str:
+        return self.station.motions.excuse(holder) or f"the lease on {self.name} has ended"
 
     def _observe(self, request: Observe, deadline: Deadline) -> Observation:
         station, quantity = self.station, request.quantity
@@ -151,49 +153,40 @@ class Device:
                 raise UnreachableError(self.fault, raw)
             if not station.in_force(channel.via):
                 raise RefusedError(f"it is read via {show_settings(channel.via)}, not now set", raw)
+            station.motions.require_running()
 
         try:
-            if request.holder and not station.holds(self.name, request.holder):
-                raise UnreachableError(f"{request.holder} holds no lease on {self.name}")
-            require_conditions()
-            deadline.check()
-            started = station.clock.now()
-            sample = self._driver.read(quantity, deadline)
-            self._read_s[quantity] = station.clock.now() - started
-            # If making safe began meanwhile, this is not a reading of the caller's state.
-            replace(deadline, at=float("inf")).check(sample.raw)
-            require_conditions(sample.raw)
+            with nullcontext() if self._live else self._port:
+                if request.holder and not station.holds(self.name, request.holder):
+                    raise UnreachableError(f"{request.holder} holds no lease on {self.name}")
+                require_conditions()
+                deadline.check()
+                started = station.clock.now()
+                sample = self._read(request, deadline)
+                self._read_s[quantity] = station.clock.now() - started
+                # If making safe began meanwhile, this is not a reading of the caller's state.
+                replace(deadline, at=float("inf")).check(sample.raw)
+                require_conditions(sample.raw)
         except RefusedError as error:
             return Observation(
                 raw=error.raw,
-                reason=str(error),
+                reason=station.motions.excuse(request.holder) or str(error),
                 expired=isinstance(error, ExpiredError),
                 lost=isinstance(error, UnreachableError),
             )
-        return Observation(sample.value, min(channel.standing, self._identity.standing), sample.raw)
+        return Observation(
+            sample.value,
+            min(channel.standing, self._identity.standing, sample.standing),
+            sample.raw,
+            note=sample.note,
+            doubt=sample.doubt,
+            passed_over=tuple(Sighting(other.value, other.raw) for other in sample.passed_over),
+        )
 
-    def _intervene(self, request: Intervene, deadline: Deadline) -> Acknowledgement:
-        if (control := self._controls.get(request.control)) is None:
-            hint = suggest(request.control, self._controls)
-            return Acknowledgement(reason=f"{self.name} does not set '{request.control}'. {hint}")
-        if request.value is None:
-            return Acknowledgement(reason=f"no value was given for {control.name}")
-        if not self.active:
-            return Acknowledgement(reason=self.fault)
-        try:
-            setting = control.setting(request.value)
-            deadline.check()
-            self.station.permit(setting, request.holder, request.order)
-        except (InputError, RefusedError) as error:
-            return Acknowledgement(reason=str(error))
-        try:
-            raw = self._driver.write(setting, deadline)
-            deadline.sleep(control.settle_s)
-        except RefusedError as error:
-            return Acknowledgement(sent=True, raw=error.raw, reason=str(error))
-        self.station.acknowledge(setting, request.holder)
-        return Acknowledgement(accepted=True, sent=True, raw=raw)
-
-    def _make_safe(self, setting: Setting, deadline: Deadline) -> None:
-        with self._port:
-            self._driver.write(setting, deadline)
+    def _read(self, request: Observe, deadline: Deadline) -> Sample:
+        if not self._live:
+            return self._driver.read(request.quantity, deadline)
+        motions = self.station.motions
+        moved_at = motions.moved_at(request.quantity)
+        occasion = Occasion(request.watch, request.mark, motions.changed_at, moved_at)
+        return self._live.sense(request.quantity, occasion, deadline)

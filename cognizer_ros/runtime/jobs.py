@@ -6,13 +6,15 @@ from itertools import count
 
 from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.entries import Acted, Entry, Phase, Priced
+from cognizer_ros.core.evidence import Moment
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting
-from cognizer_ros.planning.bench import Bench, Job, Step, Wait
+from cognizer_ros.planning.bench import Bench, Job, Keep, Step
 from cognizer_ros.planning.prices import Prices
-from cognizer_ros.runtime.protocol import Call
-from cognizer_ros.runtime.requests import Acknowledgement, Intervene, Observation, Observe
+from cognizer_ros.runtime.protocol import Call, Interrupt
+from cognizer_ros.runtime.requests import Acknowledgement, Intervene, Observation, Observe, Perform
 from cognizer_ros.runtime.station import exposing
+from cognizer_ros.runtime.vigil import Vigil
 
 
 @dataclass(frozen=True)
@@ -21,13 +23,16 @@ class Ended:
     observation: Observation | None = None
     failure: str | None = None
     """A command that was not acknowledged. The state of the bench is then unknown."""
+    vigil: Vigil | None = None
 
 
 @dataclass
 class _UnderWay:
     job: Job
     ahead: Iterator[Step]
-    step: Step | None = None
+    keep: Keep | None = None
+    """The step that it is at, if it is that one."""
+    vigil: Vigil | None = None
 
 
 class JobRunner:
@@ -37,17 +42,19 @@ class JobRunner:
         rig: Rig,
         prices: Prices,
         *,
-        send: Callable[[Call], None],
+        send: Callable[[Call | Interrupt], None],
         log: Callable[[Entry], None],
     ) -> None:
         self.bench = Bench()
         self.exposed: list[str] = []
         """Controls that may be away from safe, in the order set."""
+        self.moving: set[str] = set()
+        """Those of them that are motions."""
         self.touched: set[str] = set()
         """Devices that were sent a command."""
         self._holder, self._rig, self._prices = holder, rig, prices
         self._send, self._log = send, log
-        self._calls: dict[Call, _UnderWay] = {}
+        self._calls: dict[Call, tuple[_UnderWay, Channel | Setting]] = {}
         self._waiting: tuple[float, _UnderWay] | None = None
         self._request_ids = count(1)
 
@@ -69,12 +76,15 @@ class JobRunner:
     def hear(
         self, call: Call, answer: Observation | Acknowledgement, now: float, remaining_s: float
     ) -> Ended | None:
-        if (work := self._calls.pop(call, None)) is None:
+        if (entry := self._calls.pop(call, None)) is None:
             return None
-        step = work.step
+        work, step = entry
         if isinstance(answer, Observation):
             assert isinstance(step, Channel)
-            if answer.value is not None:
+            if work.vigil:
+                self._watch(work, step, answer, now, remaining_s)
+                return None
+            if answer.value is not None and not work.job.moment.sample:
                 self._learn(step.name, now - call.sent_at)
             return self._end(work, observation=answer)
         assert isinstance(step, Setting)
@@ -82,10 +92,16 @@ class JobRunner:
         self._log(Acted(step, phase, answer.reason, answer.raw))
         if not answer.accepted:
             return self._end(work, failure=f"{call.device} did not take {step}: {answer.reason}")
-        self._learn(step.control, now - call.sent_at)
+        if work.keep and work.keep.motion:
+            self._log(Acted(step := work.keep.motion[1], Phase.ACKNOWLEDGED))
+        else:
+            self._learn(step.control, now - call.sent_at)
         self.bench.commanded[step.control] = step
+        if step.control not in self._rig.routing:
+            self.bench.settled_with_s = remaining_s
         if self._rig.is_safe(step):
             self.exposed.remove(step.control)
+            self.moving.discard(step.control)
         return self._next(work, now, remaining_s)
 
     def abandon(self) -> list[Job]:
@@ -103,31 +119,67 @@ class JobRunner:
         self, work: _UnderWay, observation: Observation | None = None, failure: str | None = None
     ) -> Ended:
         self.bench.jobs.remove(work.job)
-        return Ended(work.job, observation, failure)
+        return Ended(work.job, observation, failure, work.vigil)
 
     def _next(self, work: _UnderWay, now: float, remaining_s: float) -> Ended | None:
-        work.step = step = next(work.ahead, None)
+        step, work.keep = next(work.ahead, None), None
         if step is None:
             return self._end(work)
-        if isinstance(step, Wait):
-            self._waiting = (now + step.seconds, work)
-            return None
-        request_id = str(next(self._request_ids))
         if isinstance(step, Channel):
-            call = Call(
-                step.device, Observe(step.quantity, self._holder, request_id, remaining_s), now
-            )
+            self._read(work, step, work.job.moment, now, remaining_s)
+        elif isinstance(step, Setting):
+            self._command(work, step, now, remaining_s)
         else:
-            control = self._rig.controls[step.control]
-            order = tuple(setting.control for setting in work.job.state.settings)
-            request = Intervene(
-                control.name, step.value, self._holder, request_id, order, remaining_s
-            )
-            call = Call(control.device, request, now)
-            self.bench.commanded.pop(control.name, None)
-            self.touched.add(control.device)
-            self.exposed = exposing(self.exposed, control, order)
-            self._log(Acted(step, Phase.COMMANDED))
-        self._calls[call] = work
-        self._send(call)
+            work.keep = step
+            if step.motion:
+                self._command(work, step.motion[0], now, remaining_s)
+            else:
+                self._waiting = (now + step.seconds, work)
+            if step.guard:
+                work.vigil = Vigil(step.guard, now)
+                for channel in step.guard.channels:
+                    self._read(work, channel, step.guard.moment, now, remaining_s)
         return None
+
+    def _watch(
+        self, work: _UnderWay, channel: Channel, seen: Observation, now: float, remaining_s: float
+    ) -> None:
+        vigil = work.vigil
+        if not vigil or not work.keep or vigil.ended_after_s is not None:
+            return
+        if not vigil.ends_with(channel, seen, now):
+            self._read(work, channel, vigil.moment, now, remaining_s)
+        elif work.keep.motion:
+            self._send(Interrupt(next(c for c in self._calls if isinstance(c.request, Perform))))
+        else:
+            self._waiting = (now, work)
+
+    def _read(
+        self, work: _UnderWay, channel: Channel, moment: Moment, now: float, remaining_s: float
+    ) -> None:
+        watch = f"{self._holder}/{moment.occasion}" if moment.watched else ""
+        request_id = str(next(self._request_ids))
+        request = Observe(
+            channel.quantity, self._holder, request_id, remaining_s, watch, moment.mark
+        )
+        self._call(Call(channel.device, request, now), work, channel)
+
+    def _command(self, work: _UnderWay, setting: Setting, now: float, remaining_s: float) -> None:
+        control = self._rig.controls[setting.control]
+        order = tuple(named.control for named in work.job.state.settings)
+        request_id = str(next(self._request_ids))
+        fields = (control.name, setting.value, self._holder, request_id, order, remaining_s)
+        request = Intervene(*fields)
+        if work.keep and work.keep.motion:
+            request = Perform(*fields, work.keep.seconds, work.keep.motion[1].value)
+        self.bench.commanded.pop(control.name, None)
+        self.touched.add(control.device)
+        self.exposed = exposing(self.exposed, control, order)
+        if control.max_time_s and not self._rig.is_safe(setting):
+            self.moving.add(control.name)
+        self._log(Acted(setting, Phase.COMMANDED))
+        self._call(Call(control.device, request, now), work, setting)
+
+    def _call(self, call: Call, work: _UnderWay, step: Channel | Setting) -> None:
+        self._calls[call] = work, step
+        self._send(call)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.runtime.protocol import Call
-from cognizer_ros.runtime.requests import LEASE_S, Lease, LeaseAnswer, Operation
+from cognizer_ros.runtime.requests import LEASE_S, MOVING_LEASE_S, Lease, LeaseAnswer, Operation
 from cognizer_ros.runtime.station import SAFING_STEP_S
 
-_RENEW_EVERY_S = LEASE_S / 5
+_RENEWALS_PER_LEASE = 5
 _GRACE_S = 4.0
 """Beyond the instruments' own timeouts: enough for a device process to restart."""
 
@@ -23,6 +23,7 @@ class LeaseKeeper:
         self._asked_at: float | None = None
         self._to_release: list[str] | None = None
         self._rounds = 0
+        self._duration_s = LEASE_S
         slowest_s = max((device.timeout_s for device in rig.devices.values()), default=0.0)
         self._patience_s = _GRACE_S + 2 * slowest_s + SAFING_STEP_S * len(rig.controls)
 
@@ -53,10 +54,13 @@ class LeaseKeeper:
         else:
             self.problem = self.problem or answer.reason
 
-    def calls(self, now: float) -> list[Call]:
+    def calls(self, now: float, *, moving: bool) -> list[Call]:
+        duration_s = MOVING_LEASE_S if moving and self._to_release is None else LEASE_S
+        if duration_s != self._duration_s:
+            self._duration_s, self.wake_at = duration_s, now
         if now < self.wake_at or self.finished:
             return []
-        self.wake_at = now + _RENEW_EVERY_S
+        self.wake_at = now + duration_s / _RENEWALS_PER_LEASE
         if self._asked_at is None:
             self._asked_at = now
             return [self._call(name, Operation.ACQUIRE, now) for name in self._rig.devices]
@@ -81,4 +85,4 @@ class LeaseKeeper:
 
     def _call(self, device: str, operation: Operation, now: float) -> Call:
         instance = self._rig.devices[device].instance
-        return Call(device, Lease(operation, self._holder, instance, LEASE_S), now)
+        return Call(device, Lease(operation, self._holder, instance, self._duration_s), now)

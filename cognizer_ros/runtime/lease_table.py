@@ -17,6 +17,9 @@ class LeaseTable:
         self._tenures: dict[str, _Tenure] = {}
         self._ended: OrderedDict[str, bool] = OrderedDict()
 
+    def __bool__(self) -> bool:
+        return bool(self._tenures)
+
     def holder(self, device: str) -> str | None:
         tenure = self._tenures.get(device)
         return tenure.holder if tenure else None

@@ -18,6 +18,13 @@ class Call:
 
 
 @dataclass(frozen=True)
+class Interrupt:
+    """End this `Perform` early. Its reply still comes."""
+
+    call: Call
+
+
+@dataclass(frozen=True)
 class Log:
     """Write this to the ledger, before any `Call` of the same step is sent."""
 
@@ -30,7 +37,7 @@ class Finish:
     result: Report | CognizerError
 
 
-Command = Call | Log | Finish
+Command = Call | Interrupt | Log | Finish
 
 
 @dataclass(frozen=True)

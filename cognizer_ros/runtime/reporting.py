@@ -10,6 +10,7 @@ from cognizer_ros.core.examination import outstanding
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.needs import Read
 from cognizer_ros.core.notes import Checked, CheckedWhole, Note, Repaired
+from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Outcome
 from cognizer_ros.core.report import (
     Cause,
@@ -91,9 +92,10 @@ class Reporter:
             budget_s=task.budget_s,
             spent_s=ending.spent_s,
             safing_s=ending.safing_s,
-            cost_s=self._quote(read for b in objective for read in wanted.get(b.id, ())),
+            cost_s=self._quote(objective, wanted),
             settings=overlay(task.given, self._inquiry.world.overrides),
-            claims=tuple(self._claim(b, self._quote(wanted.get(b.id, ()))) for b in branches),
+            params=task.params,
+            claims=tuple(self._claim(b, self._quote([b], wanted)) for b in branches),
             causes=tuple(map(_cause, self.tree.causes())),
             repairs=tuple(self._repairs),
             evidence=tuple(reading.report() for reading in self.readings),
@@ -101,8 +103,11 @@ class Reporter:
             decisions=tuple(self.decisions),
         )
 
-    def _quote(self, reads: Iterable[Read]) -> float | None:
-        return quote(reads, self._prices, self._inquiry.rig)
+    def _quote(self, branches: list[Branch], wanted: dict[int, list[Read]]) -> float | None:
+        reads = (read for branch in branches for read in wanted.get(branch.id, ()))
+        if (price_s := quote(reads, self._prices, self._inquiry.rig)) is None:
+            return None
+        return price_s + sum(_waiting_s(b.claim) for b in branches if wanted.get(b.id))
 
     def _claim(self, branch: Branch, cost_s: float | None) -> ClaimReport:
         claim, unit, outcome = branch.claim, branch.claim.unit, branch.outcome
@@ -143,6 +148,11 @@ class Reporter:
             )
             for name, (lows, highs) in bounds.items()
         )
+
+
+def _waiting_s(claim: Obligation) -> float:
+    acting_s = claim.unit.do.duration_s if claim.unit.do else 0.0
+    return len(claim.points) * (acting_s + claim.timing.hold_s + claim.timing.watch_s)
 
 
 def _ids(readings: Iterable[Reading]) -> tuple[int, ...]:

@@ -1,4 +1,4 @@
-"""What a solver and a device say to each other. The services in `srv/` have the same fields."""
+"""What a solver and a device say to each other. `srv/` and `action/` have the same fields."""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -7,6 +7,8 @@ from cognizer_ros.core.settings import Value
 from cognizer_ros.core.standing import Standing
 
 LEASE_S = 1.5
+MOVING_LEASE_S = 0.35
+"""While anything moves, so that it stops within half a second of losing its solver."""
 MAX_LEASE_S = 10.0
 
 
@@ -16,6 +18,14 @@ class Observe:
     holder: str = ""
     request_id: str = ""
     timeout_s: float = 0.0
+    watch: str = ""
+    mark: bool = False
+
+
+@dataclass(frozen=True)
+class Sighting:
+    value: Value
+    raw: bytes
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,9 @@ class Observation:
     reason: str = ""
     expired: bool = False
     lost: bool = False
+    note: str = ""
+    doubt: str = ""
+    passed_over: tuple[Sighting, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -36,6 +49,12 @@ class Intervene:
     request_id: str = ""
     order: tuple[str, ...] = ()
     timeout_s: float = 0.0
+
+
+@dataclass(frozen=True)
+class Perform(Intervene):
+    duration_s: float = 0.0
+    then: Value | None = None
 
 
 @dataclass(frozen=True)

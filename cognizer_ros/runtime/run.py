@@ -15,12 +15,12 @@ from cognizer_ros.core.entries import Entry
 from cognizer_ros.core.errors import DeviceError
 from cognizer_ros.core.evidence import Reading, Refusal, Subject
 from cognizer_ros.core.inquiry import Inquiry
-from cognizer_ros.core.needs import Do, Need, Propose, Read, Record, Repair, Survey
+from cognizer_ros.core.needs import Do, Need, Pause, Propose, Reach, Read, Record, Repair, Survey
 from cognizer_ros.core.notes import Note, Repaired
 from cognizer_ros.core.outcome import Unavailable
 from cognizer_ros.core.report import Progress
 from cognizer_ros.core.rig import Rig
-from cognizer_ros.core.settings import Setting
+from cognizer_ros.core.settings import Setting, State, Value, overlay
 from cognizer_ros.core.solve import pursue
 from cognizer_ros.core.task import Policy, Task
 from cognizer_ros.core.unit import Backbone
@@ -36,6 +36,7 @@ from cognizer_ros.runtime.release import assess
 from cognizer_ros.runtime.reporting import Ending, Reporter
 from cognizer_ros.runtime.requests import LeaseAnswer, Observation
 from cognizer_ros.runtime.scheduler import Scheduler
+from cognizer_ros.runtime.vigil import Vigil
 
 _RESUMPTIONS_PER_STEP = 500
 """Keeps a step short on a large task, so that leases are renewed and a cancel is heard."""
@@ -74,6 +75,8 @@ class Run:
         self._stopped_at: float | None = None
         self._stopped_by: Unavailable | None = None
         self._tokens_s = 0.0
+        self._pauses: dict[Pause, float] = {}
+        """When each ends."""
         self._error: DeviceError | None = None
 
     def step(self, event: Event, now: float) -> list[Command]:
@@ -87,15 +90,18 @@ class Run:
             self._halt(self._leases.problem)
         elif self._started_at is None and self._leases.acquired and not self._stopped_by:
             self._started_at = now
+            self._jobs.bench.settled_with_s = self._remaining_s
 
         if self._started_at is not None and self._remaining_s <= 0:
             self._stop(_OUT_OF_BUDGET)
         if isinstance(event, Reply) and not isinstance(event.answer, LeaseAnswer):
             self._conclude(self._jobs.hear(event.call, event.answer, now, self._remaining_s))
         self._conclude(self._jobs.tick(now, self._remaining_s))
+        for pause in [pause for pause, ends_at in self._pauses.items() if ends_at <= now]:
+            self._end_pause(pause)
         thinking = (self._started_at is not None or bool(self._stopped_by)) and self._think()
 
-        self._commands += self._leases.calls(now)
+        self._commands += self._leases.calls(now, moving=bool(self._jobs.moving))
         if self._scheduler.done and self._leases.finished:
             self._commands.append(self._finish())
         self.wake_at = now if thinking or self._is_problem_new() else self._next_wake()
@@ -128,7 +134,9 @@ class Run:
     def _next_wake(self) -> float:
         running = self._started_at is not None and not self._stopped_by
         out_of_budget_at = self._now + self._remaining_s if running else float("inf")
-        return min(self._leases.wake_at, self._jobs.wake_at, out_of_budget_at)
+        return min(
+            self._leases.wake_at, self._jobs.wake_at, out_of_budget_at, *self._pauses.values()
+        )
 
     def _think(self) -> bool:
         """Advance and plan until everything waits. True if there is more to do at once."""
@@ -155,6 +163,9 @@ class Run:
             self._jobs.start(job, self._now, self._remaining_s)
         for need, reason in chosen.declined:
             self._answer(need, reason)
+        for reach, lasted_s in chosen.reached:
+            self._jobs.bench.state = reach.state
+            self._answer(reach, lasted_s)
         if repair := chosen.repair:
             self._world.apply(repair.claim.unit.remedy)
             self._note(Repaired(repair.claim))
@@ -162,7 +173,7 @@ class Run:
                 self._answer(
                     waiting, None if waiting is repair else Unavailable(OUTDATED, final=True)
                 )
-        return bool(chosen.declined or chosen.repair)
+        return bool(chosen.declined or chosen.reached or chosen.repair)
 
     def _submit(self, need: Need[Any]) -> None:
         answer: object = None
@@ -175,7 +186,12 @@ class Run:
                 answer = self._propose(anchor)
             case Read() if self._was_answered(need):
                 pass
-            case Read() | Do() | Repair():
+            case Pause(seconds) if seconds > 0 and not self._stopped_by:
+                self._pauses[need], self._jobs.bench.pausing = self._now + seconds, True
+                return
+            case Pause():
+                answer = self._spent_s
+            case Read() | Reach() | Do() | Repair():
                 self._agenda.add(need)
                 if self._stopped_by:
                     self._answer(need, self._stopped_by)
@@ -183,17 +199,25 @@ class Run:
         self._scheduler.answer(need, answer)
 
     def _was_answered(self, read: Read) -> bool:
-        answers = self._world.answers(self._world.subject(read.quantity, read.state))
+        answers = self._world.answers(self._world.subject(read.quantity, read.state, read.moment))
         return any(channel.name in answers for channel in read.channels)
 
     def _withdraw(self, need: Need[Any]) -> None:
-        assert isinstance(need, Read | Do | Repair)
-        self._agenda.remove(need)
+        if isinstance(need, Pause):
+            del self._pauses[need]
+            self._jobs.bench.pausing = bool(self._pauses)
+        else:
+            assert isinstance(need, Read | Reach | Do | Repair)
+            self._agenda.remove(need)
 
-    def _answer(self, need: Waiting, reason: Unavailable | None) -> None:
+    def _end_pause(self, pause: Pause) -> None:
+        self._withdraw(pause)
+        self._scheduler.answer(pause, self._spent_s)
+
+    def _answer(self, need: Waiting, reason: Unavailable | str | float | None) -> None:
         if self._scheduler.is_waiting(need):
             self._agenda.remove(need)
-            if reason and self._stopped_by and isinstance(need, Do):
+            if isinstance(reason, Unavailable) and self._stopped_by and isinstance(need, Do):
                 reason = replace(reason, final=True)  # or it would be asked for again
             self._scheduler.answer(need, reason)
 
@@ -215,44 +239,65 @@ class Run:
         if ended is None:
             return
         job = ended.job
-        # States that say nothing of a control that holds are no longer what they were.
-        if held := [s.control for s in job.steps if isinstance(s, Setting) and self._holds(s)]:
-            self._world.advance(held)
+        if moved := [s.control for s in job.steps if isinstance(s, Setting) and self._lasts(s)]:
+            self._world.advance(moved)
         if ended.failure:
             if job.do:
                 self._answer(job.do, Unavailable(ended.failure, final=True, attempted=True))
             self._halt(ended.failure)
         elif job.do:
+            ending = self._ending(job.do, ended.vigil) if ended.vigil else ""
             self._world.advance(setting.control for setting in job.do.action.settings)
             for change in self._agenda.changes():
                 if isinstance(change, Do):
-                    self._answer(change, None if change is job.do else Unavailable("outdated"))
+                    self._answer(change, ending if change is job.do else Unavailable("outdated"))
         elif ended.observation:
             channel = job.steps[-1]
             assert isinstance(channel, Channel)
-            self._observed(
-                channel, ended.observation, self._world.subject(channel.quantity, job.state)
-            )
+            subject = self._world.subject(channel.quantity, job.state, job.moment)
+            self._observed(channel, ended.observation, subject)
 
-    def _holds(self, setting: Setting) -> bool:
+    def _lasts(self, setting: Setting) -> bool:
+        """Whether other states are no longer what they were: it holds, or it moves something."""
         control = self._rig.controls[setting.control]
-        return control.safe is None and control.name not in self._rig.routing
+        moves = bool(control.max_time_s) and not self._rig.is_safe(setting)
+        return (control.safe is None or moves) and control.name not in self._rig.routing
+
+    def _ending(self, do: Do, vigil: Vigil) -> Unavailable | str:
+        """Keep the last that was seen of an `until`, and say what it did."""
+        state = State(overlay(do.state.settings, do.action.settings))
+        last = [
+            self._record(channel, seen, self._world.subject(channel.quantity, state, vigil.moment))
+            for channel, seen in vigil.latest.items()
+        ]
+        if vigil.ended_after_s is None:
+            return ""
+        ending = f"stopped after {vigil.ended_after_s:.2f} s: {', '.join(map(str, last))}"
+        return Unavailable(ending, final=True, attempted=True) if vigil.blind else ending
+
+    def _record(self, channel: Channel, seen: Observation, subject: Subject) -> Reading | Refusal:
+        if seen.value is None or seen.standing is None or seen.doubt:
+            self._log(refusal := Refusal(channel, subject, seen.reason or seen.doubt, seen.raw))
+            return refusal
+        readings, standing = self._reporter.readings, min(seen.standing, channel.standing)
+
+        def keep(value: Value, raw: bytes, note: str, others: tuple[Reading, ...] = ()) -> Reading:
+            number, at_s = len(readings) + 1, self._spent_s
+            reading = Reading(number, channel, subject, value, standing, raw, at_s, note, others)
+            readings.append(reading)
+            self._log(reading)
+            return reading
+
+        others = tuple(keep(s.value, s.raw, "between two samples") for s in seen.passed_over)
+        return keep(seen.value, seen.raw, seen.note, others)
 
     def _observed(self, channel: Channel, seen: Observation, subject: Subject) -> None:
-        answer: Reading | Refusal = Refusal(channel, subject, seen.reason, seen.raw)
-        if seen.value is not None and seen.standing is not None:
-            standing = min(seen.standing, channel.standing)
-            number = len(self._reporter.readings) + 1
-            answer = Reading(
-                number, channel, subject, seen.value, standing, seen.raw, self._spent_s
-            )
-            self._reporter.readings.append(answer)
-        self._log(answer)
+        answer = self._record(channel, seen, subject)
         if seen.expired:
             self._stop(_OUT_OF_BUDGET)
             return
         self._world.add(answer)
-        for read in self._agenda.served_by(channel, subject.state):
+        for read in self._agenda.served_by(channel, subject.state, subject.moment):
             self._answer(read, None)
         if seen.lost:
             reason = self._jobs.bench.lost[channel.device] = f"{channel.device}: {seen.reason}"
@@ -273,6 +318,8 @@ class Run:
                 self._answer(job.do, replace(reason, attempted=True))
         for need in self._agenda.everything():
             self._answer(need, reason)
+        for pause in list(self._pauses):
+            self._end_pause(pause)
         exposed = reversed(self._jobs.exposed)
         self._leases.release([self._rig.controls[name].device for name in exposed], self._now)
 

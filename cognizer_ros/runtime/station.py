@@ -8,6 +8,7 @@ from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting
 from cognizer_ros.drivers.base import Clock, Deadline, RefusedError
 from cognizer_ros.runtime.lease_table import LeaseTable
+from cognizer_ros.runtime.motions import Motions
 
 SAFING_STEP_S = 0.25
 """How long one instrument may hold up the next while the rig is being made safe."""
@@ -34,6 +35,7 @@ class Station:
         self.rig, self.clock = rig, clock
         self.writers: dict[str, Writer] = {}
         """By device: how to command a setting, whatever the leases say."""
+        self.motions = Motions(rig, clock)
         self._journal = journal
         self._lock = threading.Lock()
         self._safing = threading.RLock()
@@ -45,6 +47,10 @@ class Station:
         self._interruptions = dict.fromkeys(rig.devices, 0)
         self._being_safed: set[str] = set()
         self._next_retry_at = 0.0
+
+    @property
+    def is_leased(self) -> bool:
+        return bool(self._leases)
 
     def holds(self, device: str, holder: str) -> bool:
         with self._lock:
@@ -138,11 +144,13 @@ class Station:
                 raise RefusedError(f"interlock '{interlock}' forbids {setting}")
             self._commanded.pop(control.name, None)
             self._expose(exposing(self._exposed, control, order))
+            self.motions.begin(setting, holder)
 
     def acknowledge(self, setting: Setting, holder: str) -> None:
         with self._lock:
             if self._leases.holder(self.rig.controls[setting.control].device) == holder:
                 self._commanded[setting.control] = setting
+                self.motions.settled(setting)
                 if self.rig.is_safe(setting):
                     self._expose([name for name in self._exposed if name != setting.control])
 
@@ -150,7 +158,7 @@ class Station:
         return self._leases.holder(device) == holder and holder not in self._lapsed()
 
     def _lapsed(self) -> set[str]:
-        return self._leases.lapsed(self.clock.now())
+        return self._leases.lapsed(self.clock.now()) | self.motions.overdue()
 
     def _expose(self, controls: list[str]) -> None:
         if controls != self._exposed:
@@ -184,6 +192,8 @@ class Station:
             if failure := failures[device]:
                 with self._lock:
                     self._unconfirmed[setting.control] = failure
+        with self._lock:
+            self.motions.forget(name for name in controls if controls[name].device in wanted)
         self._being_safed = set()
         self._next_retry_at = self.clock.now() + _RETRY_S
 

@@ -11,8 +11,8 @@ from cognizer_ros.core.report import Report
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.drivers.base import Driver
 from cognizer_ros.runtime.device import Device
-from cognizer_ros.runtime.protocol import Call, Event, Finish, Log, Reply, Tick
-from cognizer_ros.runtime.requests import Answer, Intervene, Observe
+from cognizer_ros.runtime.protocol import Call, Event, Finish, Interrupt, Log, Reply, Tick
+from cognizer_ros.runtime.requests import Answer, Intervene, Observe, Perform
 from cognizer_ros.runtime.run import Run
 from cognizer_ros.runtime.station import Station
 
@@ -63,6 +63,8 @@ class VirtualBench:
                     if isinstance(command.result, CognizerError):
                         raise command.result
                     return command.result
+                elif isinstance(command, Interrupt):
+                    continue  # the call has run to its end already
                 elif (delay := self.delay(command)) is not None:
                     self.at(self.clock.time + delay, partial(self._serve, command))
             if self._heap and self._heap[0][0] <= run.wake_at:
@@ -79,6 +81,8 @@ class VirtualBench:
         answer: Answer
         if isinstance(request, Observe):
             answer = device.observe(request)
+        elif isinstance(request, Perform):
+            answer = device.perform(request, cancelled=lambda: False)
         elif isinstance(request, Intervene):
             answer = device.intervene(request)
         else:

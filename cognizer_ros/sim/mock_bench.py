@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import tempfile
 import time
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from cognizer_ros.drivers.serial_driver import SIMULATED_MARK
+from cognizer_ros.files.document import read_text
 from cognizer_ros.files.shipped import shipped
 from cognizer_ros.sim.pty_instrument import PtyInstrument
 from cognizer_ros.sim.regulator import Lag, OperatingPoint, Parts, operating_point
@@ -22,7 +24,9 @@ _LOAD_OFFSET_V = 0.012
 class MockBench:
     """Runs from construction until `close`. `rig` is a rig file with its ports."""
 
-    def __init__(self, parts: Parts, *, seed: int | None = None) -> None:
+    def __init__(self, parts: Parts, *, seed: int | None = None, rig: Path | None = None) -> None:
+        """In `rig`, /dev/ttyUSB0, 1 and 2 stand for the supply, the load and the meter."""
+        text = read_text(rig or shipped("config/bench.rig.yaml"))
         self.parts = parts
         self.measuring_s = {"supply": 0.015, "load": 0.01, "meter": 0.12}
         self.volts, self.limit, self.output, self.probe = 0.0, 0.1, False, ""
@@ -35,9 +39,10 @@ class MockBench:
             name: PtyInstrument(folder / name, partial(self._respond, name, handler))
             for name, handler in handlers.items()
         }
-        text = shipped("config/bench.rig.yaml").read_text(encoding="utf-8")
         for number, instrument in enumerate(self.instruments.values()):
-            text = text.replace(f"/dev/ttyUSB{number}", json.dumps(str(instrument.port)))
+            text = json.dumps(str(instrument.port)).join(
+                re.split(rf"[\"']?/dev/ttyUSB{number}\b[\"']?", text)
+            )
         self.rig = folder / "bench.rig.yaml"
         self.rig.write_text(text, encoding="utf-8")
 

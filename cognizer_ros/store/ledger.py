@@ -18,7 +18,7 @@ from cognizer_ros.core.report import CheckReport, Decision, RepairReport, Report
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.task import Policy, Task
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILE_NAME = "ledger.sqlite"
 _APPLICATION_ID = int.from_bytes(b"Cogz", "big")
 _BUSY_TIMEOUT_S = 5.0
@@ -26,7 +26,7 @@ _BUSY_TIMEOUT_S = 5.0
 _TABLES = {
     "readings": """id INTEGER, channel TEXT NOT NULL, quantity TEXT NOT NULL, value, unit TEXT,
         low REAL, high REAL, standing TEXT, commanded TEXT NOT NULL, epoch INTEGER NOT NULL,
-        raw BLOB NOT NULL, refusal TEXT""",
+        raw BLOB NOT NULL, refusal TEXT, note TEXT""",
     "actions": """control TEXT NOT NULL, value NOT NULL, unit TEXT NOT NULL, phase TEXT NOT NULL,
         reason TEXT NOT NULL, raw BLOB NOT NULL""",
     "prices": "name TEXT NOT NULL, seconds REAL NOT NULL",
@@ -39,7 +39,11 @@ _TABLES = {
 _RUNS = """id TEXT PRIMARY KEY, started_at TEXT NOT NULL, goal TEXT NOT NULL,
     task_name TEXT NOT NULL, task TEXT NOT NULL, devices TEXT NOT NULL, policy TEXT NOT NULL,
     budget_s REAL NOT NULL, required_standing TEXT NOT NULL,
-    ended_at TEXT, verdict TEXT, reason TEXT, safe INTEGER, report TEXT"""
+    ended_at TEXT, verdict TEXT, reason TEXT, safe INTEGER, report TEXT, params TEXT"""
+_MIGRATIONS = {
+    1: ("ALTER TABLE readings ADD COLUMN note TEXT", "ALTER TABLE runs ADD COLUMN params TEXT"),
+}
+"""From each earlier format to the next."""
 
 
 def default_store() -> Path:
@@ -66,9 +70,10 @@ class Ledger:
 
     def begin(self, run: str, name: str, text: str, task: Task, rig: Rig, policy: Policy) -> None:
         devices = _json(tuple(rig.devices.values()))
+        params = json.dumps(plain_settings(task.params))
         row = (run, _now(), task.goal, name, text, devices, _json(policy), task.budget_s)
         with self._reporting(), self._database:
-            self._insert("runs", (*row, task.standing.word, *[None] * 5))
+            self._insert("runs", (*row, task.standing.word, *[None] * 5, params))
 
     def write(self, run: str, entries: Iterable[tuple[float, Entry]]) -> None:
         with self._reporting(), self._database:
@@ -100,6 +105,11 @@ class Ledger:
                 self._create()
             elif application != _APPLICATION_ID:
                 raise StoreError(f"{self.path} is not a Cognizer ledger. Choose another --store.")
+            elif version in _MIGRATIONS:
+                for step in range(version, FORMAT_VERSION):
+                    for statement in _MIGRATIONS[step]:
+                        database.execute(statement)
+                database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             elif version != FORMAT_VERSION:
                 raise StoreError(
                     f"{self.path} has format {version}, and this release knows {FORMAT_VERSION}. "
@@ -143,15 +153,15 @@ def _row(entry: Entry) -> tuple[str, tuple[Any, ...]]:
         case Reading() | Refusal():
             channel, subject = entry.channel, entry.subject
             commanded = json.dumps(plain_settings(subject.state.settings))
-            id_ = value = low = high = standing = refusal = None
+            id_ = value = low = high = standing = refusal = note = None
             if isinstance(entry, Reading):
                 seen = entry.report()
                 id_, value, low, high = seen.id, plain(seen.value), seen.low, seen.high
-                standing = seen.standing.word
+                standing, note = seen.standing.word, seen.note
             else:
                 refusal = entry.reason
             found = (id_, channel.name, channel.quantity, value, channel.unit, low, high, standing)
-            return "readings", (*found, commanded, subject.epoch, entry.raw, refusal)
+            return "readings", (*found, commanded, subject.epoch, entry.raw, refusal, note)
         case Acted(setting, phase, reason, raw):
             command = (setting.control, plain(setting.value), setting.unit)
             return "actions", (*command, phase.value, reason, raw)

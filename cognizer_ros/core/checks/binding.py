@@ -15,6 +15,8 @@ from cognizer_ros.core.si import (
     show_amount,
 )
 
+ANY_TEXT = "<any text>"
+"""The one choice of a quantity that is free text."""
 _LOGIC = ("and", "or", "not")
 
 
@@ -99,10 +101,14 @@ class _Binder:
         match node:
             case Word(word) | Name(word) if word in choices:
                 return Word(word)
+            case Word() if ANY_TEXT in choices:
+                return node
             case Number(value, unit) if not unit.symbol and str(value) in choices:
                 return Word(str(value))
             case _ if set(self._choices(node)) & set(choices):
                 return self._named(node)[0]
+            case _ if ANY_TEXT in choices:
+                raise InputError("compares text with something else. Put the text in quotes.")
             case Word(word) | Name(word):
                 raise InputError(f"'{word}' is not one of its choices. {suggest(word, choices)}")
         raise InputError(f"compares a choice with a number. {suggest('', choices)}")

@@ -1,0 +1,79 @@
+"""`cognizer demo`."""
+
+import os
+import tempfile
+import uuid
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from cognizer_ros.api import make_request
+from cognizer_ros.cli.running import run_and_show
+from cognizer_ros.core.exit_status import ExitStatus
+from cognizer_ros.files.shipped import shipped
+from cognizer_ros.nodes.topology import discovery_defaults
+from cognizer_ros.sim.mock_bench import MockBench
+from cognizer_ros.sim.regulator import Parts
+from cognizer_ros.sim.simulated_rover import simulated_rover
+
+
+def bench(faults: Sequence[str], store: Path | None, *, as_json: bool) -> int:
+    with closing(MockBench(Parts.load(faults))) as mock:
+        scene = f"A mock bench on three serial lines. {_unknown(faults)}"
+        return _run(scene, "regulator", mock.rig, "", store, as_json=as_json, repair=True)
+
+
+def rover(faults: Sequence[str], store: Path | None, *, as_json: bool) -> int:
+    scene = f"A mock rover in its dock. {_unknown(faults)}"
+    return _run_rover(scene, "preflight", faults, store, as_json=as_json, gazebo=False)
+
+
+def boxes(store: Path | None) -> int:
+    """Succeeds if both verdicts agree with how the scenes were built."""
+    for box, truth in (("loose", ExitStatus.OK), ("fixed", ExitStatus.REFUTED)):
+        scene = (
+            f"\nTwo boxes in Gazebo that look the same. Unknown to the solver, this one is {box}."
+        )
+        status = _run_rover(scene, "box", [f"{box}-box"], store, as_json=False, gazebo=True)
+        if status != truth:
+            print(f"\nThat is not the verdict that a {box} box calls for.")
+            return status or ExitStatus.REFUTED
+    print("\nBoth verdicts agree with the scene.")
+    return ExitStatus.OK
+
+
+def _unknown(faults: Sequence[str]) -> str:
+    return f"Fault, unknown to the solver: {', '.join(faults) or 'none'}."
+
+
+def _run_rover(
+    scene: str, task: str, faults: Sequence[str], store: Path | None, *, as_json: bool, gazebo: bool
+) -> int:
+    # On this machine and in a namespace of its own, so that its commands reach no real robot.
+    os.environ.update(discovery_defaults())
+    namespace, rig = f"demo_{uuid.uuid4().hex[:8]}", shipped("config/rover.rig.yaml")
+    with simulated_rover(faults, namespace, gazebo=gazebo):
+        return _run(scene, task, rig, namespace, store, as_json=as_json, sim_time=gazebo)
+
+
+def _run(
+    scene: str,
+    name: str,
+    rig: Path,
+    namespace: str,
+    store: Path | None,
+    *,
+    as_json: bool,
+    repair: bool = False,
+    sim_time: bool = False,
+) -> int:
+    task = shipped(f"config/{name}.task.yaml")
+    if not as_json:
+        options = "--accept simulated" + " --repair" * repair + " --sim-time" * sim_time
+        print(f"{scene}\n$ cognizer run {task.name} --rig {rig.name} {options}\n", flush=True)
+    # Unless asked, a demo leaves nothing among the records of real hardware.
+    with tempfile.TemporaryDirectory() as scratch:
+        request = make_request(
+            task, None, "simulated", repair=repair, settle_all=False, store=store or scratch
+        )
+        return run_and_show(request, rig, namespace, as_json=as_json, sim_time=sim_time)

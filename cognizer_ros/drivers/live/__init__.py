@@ -1,0 +1,1 @@
+"""What drivers share whose sources run by themselves: topics and cameras."""

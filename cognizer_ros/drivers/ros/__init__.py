@@ -1,0 +1,1 @@
+"""`driver: ros`: topics, services and actions. Its schema loads without ROS."""

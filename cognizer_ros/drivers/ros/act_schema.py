@@ -1,0 +1,74 @@
+"""The rig keys of a control that is set over ROS."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from cognizer_ros.core.errors import InputError
+from cognizer_ros.core.si import parse_amount, parse_unit
+from cognizer_ros.drivers.ros.names import RosName, TypeName, parse_path
+from cognizer_ros.files.device_schema import ActSection
+from cognizer_ros.files.schema import Label, reporting
+
+CANCEL = "cancel"
+_VELOCITIES = {parse_unit(symbol).dimension for symbol in ("m/s", "rad/s")}
+
+
+def _rate(text: object) -> float:
+    if not 0.1 <= (hertz := float(parse_amount(str(text), "Hz"))) <= 1000:
+        raise InputError(f"'{text}' is out of range. Give 0.1 Hz to 1 kHz.")
+    return hertz
+
+
+class RosAct(ActSection):
+    topic: RosName | None = None
+    type: TypeName | None = None
+    rate: Annotated[float, BeforeValidator(reporting(_rate))] | None = None
+    service: RosName | None = None
+    services: dict[Label, RosName] = Field(default_factory=dict)
+    action: RosName | None = None
+    field: str | None = None
+    fixed: dict[str, str] = Field(default_factory=dict, alias="with")
+
+    def rest(self) -> str | None:
+        return CANCEL if self.action else None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_defaults(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        defaults: dict[str, Any] = {"safe": CANCEL} if "action" in data else {}
+        if isinstance(data.get("services"), dict):
+            defaults["choices"] = data["services"]
+        elif "field" not in data and "action" in data:
+            defaults["choices"] = {"go": "go"}
+        elif "field" not in data and "service" in data:
+            defaults |= {"choices": {"call": "call"}, "safe": "hold"}
+        return defaults | data
+
+    @model_validator(mode="after")
+    def _vetted(self) -> "RosAct":
+        reporting(RosAct._vet)(self)
+        return self
+
+    def _vet(self) -> None:
+        if sum(map(bool, (self.topic, self.service, self.services, self.action))) != 1:
+            raise InputError("should have one of 'topic', 'service', 'services' and 'action'.")
+        for path in (*filter(None, [self.field]), *self.fixed):
+            parse_path(path)
+        if self.field in self.fixed:
+            raise InputError(f"has {self.field} in both 'field' and 'with'. Keep one.")
+        if not self.topic and (self.rate or self.type):
+            raise InputError("only a topic has a 'rate' or a 'type'. Remove it.")
+        if self.services and (self.field or self.choices != self.services):
+            raise InputError("'services' names one for each choice. Remove 'field' and 'choices'.")
+        if not self.field and not self.services and (self.topic or len(self.choices) != 1):
+            raise InputError("does not say where its value goes. Add 'field'.")
+        if self.action and (self.safe != CANCEL or CANCEL in self.choices):
+            raise InputError(f"'{CANCEL}' is always the safe value of an action, and no goal.")
+        is_velocity = parse_unit(self.unit).dimension in _VELOCITIES
+        if self.topic and self.safe == "hold" and (self.rate or is_velocity):
+            raise InputError("would be left running. Give it a 'safe' value, and a 'max_time'.")
+        if (self.action or (self.topic and self.safe != "hold")) and not self.max_time:
+            raise InputError("has no 'max_time', the longest that it may run. Add one, like '3 s'.")

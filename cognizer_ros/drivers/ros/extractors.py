@@ -1,0 +1,126 @@
+"""From one message to one value. Each returns an error where a later message may have it."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cognizer_ros.core.errors import InputError, suggest
+from cognizer_ros.core.settings import Value
+from cognizer_ros.core.si import parse_amount
+from cognizer_ros.drivers.base import RefusedError
+from cognizer_ros.drivers.live.gauge import SI, Gauge
+from cognizer_ros.drivers.ros.fields import pick, shortest
+from cognizer_ros.drivers.ros.names import Path
+from cognizer_ros.drivers.ros.observe_schema import LEVELS
+
+_PLACES = ("Point", "Point32", "Pose2D", "Quaternion")
+
+
+@dataclass(frozen=True)
+class Extracted:
+    value: Value
+    note: str = ""
+    doubt: str = ""
+    signature: object = None
+    """All that it was taken from. A live source does not repeat this exactly once it has moved."""
+
+
+Result = Extracted | RefusedError
+
+
+def field(message: Any, path: Path, gauge: Gauge) -> Result:
+    picked = pick(message, path)
+    if picked.is_fraction and abs(picked.value * float(gauge.scale) - 0.5) > 0.5 + 1e-6:
+        raise RefusedError(
+            f"{picked.value:g} is outside the 0 to 1 that {type(picked.owner).__name__} defines. "
+            "If the source sends 0 to 100, say 'scale: 0.01'"
+        )
+    value, owner, doubt = gauge.value(picked.value, picked.unit), picked.owner, ""
+    is_attitude = type(message).__name__ == "Imu" and path[0] == "orientation"
+    if is_attitude and not (owner.x or owner.y or owner.z):
+        doubt = "possibly never filled in: its orientation is exactly (0, 0, 0, 1)"
+    return Extracted(value, "", doubt, repr(owner) if type(owner).__name__ in _PLACES else value)
+
+
+def nearest(scan: Any, sector: tuple[float, float] | None, gauge: Gauge) -> Result:
+    ranges = np.frombuffer(scan.ranges, np.float32)
+    step, count = scan.angle_increment, len(ranges)
+    # Drivers differ on whether angle_max has a beam of its own.
+    if not count or (
+        count > 1 and not (step and abs((scan.angle_max - scan.angle_min) / step + 1 - count) < 2.5)
+    ):
+        raise RefusedError(f"malformed scan: {count} ranges do not fit its angles")
+    if not 0 <= scan.range_min < scan.range_max:
+        raise RefusedError(
+            f"malformed scan: its range is {scan.range_min:g} to {scan.range_max:g} m"
+        )
+    if sector:
+        start, width = sector
+        offsets = (scan.angle_min + step * np.arange(count) - start + 1e-5) % math.tau
+        inside = offsets <= width + 2e-5
+        gaps = np.diff([0.0, *np.sort(offsets[inside]), width])
+        if not inside.any() or gaps.max() > 2.5 * abs(step):
+            raise RefusedError("the scan does not cover the whole sector")
+        ranges = ranges[inside]
+    if too_close := np.count_nonzero((ranges < scan.range_min) & (ranges != 0)):
+        raise RefusedError(
+            f"something is too close to measure, in {too_close} of {len(ranges)} beams"
+        )
+    valid = ranges[(ranges > 0) & (ranges <= scan.range_max) & np.isfinite(ranges)]
+    if not valid.size:
+        raise RefusedError(f"none of {len(ranges)} beams has a return within {scan.range_max:g} m")
+    note = f"{valid.size} of {len(ranges)} beams valid"
+    return Extracted(gauge.value(shortest(valid.min()), "m"), note, "", bytes(scan.ranges))
+
+
+def joint(state: Any, name: str, part: str, gauge: Gauge) -> Result:
+    if name not in state.name:
+        return RefusedError(f"no message names the joint '{name}'. {suggest(name, state.name)}")
+    if state.name.count(name) > 1:
+        raise RefusedError(f"ambiguous: the message names '{name}' twice")
+    index, values = state.name.index(name), getattr(state, part)
+    if not len(values):
+        raise RefusedError(f"not measured: the message has no {part}")
+    if len(values) != len(state.name):
+        raise RefusedError(f"malformed: {len(values)} {part} values for {len(state.name)} joints")
+    signature = [
+        repr(each[index : index + 1]) for each in (state.position, state.velocity, state.effort)
+    ]
+    return Extracted(gauge.value(values[index], SI), signature=signature)
+
+
+def diagnostic(report: Any, name: str, key: str | None, gauge: Gauge) -> Result:
+    entries = [entry for entry in report.status if _label(entry.name) == name]
+    if not entries:
+        hint = suggest(name, (entry.name for entry in report.status))
+        return RefusedError(f"no diagnostic is named '{name}'. {hint}")
+    if len(entries) > 1:
+        raise RefusedError(f"ambiguous: {len(entries)} diagnostics are named '{name}'")
+    entry = entries[0]
+    if (level := entry.level[0]) >= len(LEVELS):
+        raise RefusedError(f"malformed: its level is {level}")
+    if key is None:
+        return Extracted(gauge.value(LEVELS[level]), _label(entry.message))
+    if LEVELS[level] == "stale":
+        raise RefusedError(f"stale: '{name}' says so itself")
+    texts = {pair.value.strip() for pair in entry.values if _label(pair.key) == key}
+    if len(texts) != 1:
+        hint = suggest(key, (pair.key for pair in entry.values))
+        raise RefusedError(
+            f"ambiguous: it has '{key}' twice" if texts else f"it has no '{key}'. {hint}"
+        )
+    text = texts.pop()
+    return Extracted(gauge.value(text if gauge.choices else _number(text, gauge.unit)))
+
+
+def _label(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _number(text: str, unit: str) -> float:
+    try:
+        return float(parse_amount(text, "" if text[-1:].isdigit() else unit))
+    except InputError:
+        raise RefusedError(f"{text[:60]!r} is not a number{f' in {unit}' * bool(unit)}") from None

@@ -1,0 +1,88 @@
+"""Quantities about a topic itself. Here silence is a measurement."""
+
+import time
+from itertools import pairwise
+
+from cognizer_ros.drivers.base import POLL_S, Deadline, Occasion, RefusedError, Sample
+from cognizer_ros.drivers.ros.followers import require_one_publisher
+from cognizer_ros.drivers.ros.graph import DISCOVERY_S, SETTLE_S, Graph
+from cognizer_ros.drivers.ros.observe_schema import RosObserve
+from cognizer_ros.drivers.ros.topic import describe, is_bulky, is_reliable
+
+Tick = tuple[float, int | None]
+"""When a message came, and the number that its publisher gave it."""
+
+
+class Rate:
+    def __init__(self, keys: RosObserve, graph: Graph, timeout_s: float) -> None:
+        self._keys, self._graph, self._timeout_s = keys, graph, timeout_s
+        self._topic = graph.topic(str(keys.topic))
+
+    def forget(self) -> None:
+        pass
+
+    def sense(self, occasion: Occasion, deadline: Deadline) -> Sample:
+        keys, graph, topic = self._keys, self._graph, self._topic
+        inbox = topic.readers.open()
+        ticks: list[Tick] = []
+        began_at, began, heard_since = time.monotonic(), graph.clock.now(), None
+        try:
+            while True:
+                deadline.check()
+                if len(ticks) < 2:
+                    publishers = topic.connect(keys.type)
+                    if not keys.shared:
+                        require_one_publisher(topic, publishers)
+                    # Time in which we could not have heard it is no silence of the source's.
+                    heard_since = heard_since or (time.monotonic() if topic.is_matched() else None)
+                ticks += [(each.at, each.sequence) for each in inbox.take() if each.at >= began_at]
+                elapsed_s = time.monotonic() - (heard_since or began_at)
+                patient = not publishers and graph.age_s < DISCOVERY_S
+                if elapsed_s >= keys.window and (
+                    len(ticks) > 1 or (elapsed_s >= self._timeout_s and not patient)
+                ):
+                    break
+        finally:
+            inbox.close()
+        note = f"{len(ticks)} messages in {elapsed_s:.2f} s; {describe(topic.name, publishers)}"
+        if len(ticks) < 2 and publishers and not heard_since:
+            raise RefusedError(f"no data: its publisher could not be reached; {note}")
+        if len(ticks) < 2 and is_bulky(topic.type_name) and not all(map(is_reliable, publishers)):
+            raise RefusedError(f"no data, but best effort can lose every large message: {note}")
+        pace = (graph.clock.now() - began) / (time.monotonic() - began_at)
+        if pace <= 0:
+            raise RefusedError("simulated time stands still")
+        hertz = rate_of(ticks, elapsed_s, numbered=len(publishers) == 1) / pace
+        return Sample(keys.gauge().value(float(f"{hertz:.4g}"), "Hz"), b"", note=note)
+
+
+def rate_of(ticks: list[Tick], elapsed_s: float, *, numbered: bool) -> float:
+    if len(ticks) < 2:
+        return len(ticks) / elapsed_s
+    # What was sent counts, also where a best-effort link dropped it.
+    periods = sum(
+        max(1, later - earlier) if numbered and earlier and later else 1
+        for (_, earlier), (_, later) in pairwise(ticks)
+    )
+    span_s = max(ticks[-1][0] - ticks[0][0], 1e-9)
+    # A burst and then nothing is not a high rate. Two periods may lie outside the span.
+    unseen = 2 * periods / (len(ticks) - 1)
+    return min(periods / span_s, (periods + unseen) / elapsed_s)
+
+
+class Count:
+    def __init__(self, keys: RosObserve, graph: Graph) -> None:
+        self._keys, self._graph = keys, graph
+
+    def forget(self) -> None:
+        pass
+
+    def sense(self, occasion: Occasion, deadline: Deadline) -> Sample:
+        graph, name = self._graph, self._graph.resolve(str(self._keys.topic))
+        look_up = graph.node.get_subscriptions_info_by_topic
+        if self._keys.read == "publishers":
+            look_up = graph.node.get_publishers_info_by_topic
+        while graph.age_s < (SETTLE_S if (found := graph.others(look_up(name))) else DISCOVERY_S):
+            deadline.sleep(POLL_S)
+        note = ", ".join(sorted(f"{each.node_name} ({each.topic_type})" for each in found))
+        return Sample(self._keys.gauge().value(len(found)), b"", note=note)

@@ -1,0 +1,1 @@
+"""From a frame to a value, wherever the frame came from."""

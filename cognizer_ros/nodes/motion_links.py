@@ -1,0 +1,46 @@
+"""The solver's side of the devices' `perform` actions."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.action.client import ActionClient
+from rclpy.node import Node
+
+import cognizer_ros.action as action
+from cognizer_ros.nodes.wire import fill, unpack
+from cognizer_ros.runtime.protocol import Call, Reply
+from cognizer_ros.runtime.requests import Acknowledgement
+
+
+class MotionLinks:
+    """Works on the node's own thread, since not every rclpy guards an action client."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._clients: dict[str, Any] = {}
+        self._accepted: dict[Call, Any] = {}
+        """The future goal handle of the motion that is under way."""
+
+    def is_ready(self, device: str) -> bool:
+        if device not in self._clients:
+            self._clients[device] = ActionClient(self._node, action.Perform, f"{device}/perform")
+        return bool(self._clients[device].server_is_ready())
+
+    def start(self, call: Call, deliver: Callable[[Reply], None]) -> None:
+        async def perform() -> None:
+            goal = fill(action.Perform.Goal(), call.request)
+            self._accepted = {call: self._clients[call.device].send_goal_async(goal)}
+            ended = await (await self._accepted[call]).get_result_async()
+            deliver(Reply(call, unpack(Acknowledgement, ended.result)))
+
+        self._soon(perform)
+
+    def interrupt(self, call: Call) -> None:
+        async def cancel() -> None:
+            (await self._accepted[call]).cancel_goal_async()
+
+        self._soon(cancel)
+
+    def _soon(self, work: Callable[[], Any]) -> None:
+        assert self._node.executor
+        self._node.executor.create_task(work)

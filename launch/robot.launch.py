@@ -1,0 +1,9 @@
+"""The nodes of a robot's rig, and a solver: ros2 launch cognizer_ros robot.launch.py rig:=FILE"""
+
+from launch.actions import DeclareLaunchArgument
+
+from cognizer_ros.nodes.launching import describe_launch
+
+
+def generate_launch_description():
+    return describe_launch(DeclareLaunchArgument("rig", description="path of the rig file"))

@@ -1,0 +1,3 @@
+# A value that a source gave between two readings of a watch.
+Value value
+uint8[] raw
