@@ -7,21 +7,31 @@ import sys
 import threading
 import time
 import uuid
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from rclpy.node import Node
+from robot import Robot
 from virtual_world import CONFIG
 
+from cognizer_ros.nodes.spinning import ros_context
 from cognizer_ros.sim.mock_bench import MockBench
 from cognizer_ros.sim.regulator import Parts
 
 # Before any node exists: a domain of our own, and nothing sent beyond this machine.
 os.environ["ROS_DOMAIN_ID"] = str(60 + os.getpid() % 40)
+os.environ["GZ_IP"] = "127.0.0.1"
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 
 COGNIZER = shutil.which("cognizer", path=f"{Path(sys.executable).parent}:{os.environ['PATH']}")
 TASK = CONFIG / "regulator.task.yaml"
+
+
+def answer(future):
+    eventually(future.done)
+    return future.result()
 
 
 def eventually(condition, within_s=30):
@@ -114,15 +124,33 @@ class Lab:
     def run(self, *options, **keys):
         return self.finish(self.start("--json", *options, **keys))
 
-    def up(self, **keys):
-        process = self.spawn(
-            [COGNIZER, "up", "--rig", self.bench.rig, "--namespace", self.namespace], **keys
-        )
+    def write(self, name, text):
+        (self.folder / name).write_text(text)
+        return self.folder / name
+
+    def run_rig(self, rig, task, *options):
+        """Starts a run on the topics in the lab's namespace."""
+        where = ["--rig", rig, "--namespace", self.namespace, "--store", self.store]
+        return self.spawn([COGNIZER, "run", task, *where, "--json", *options])
+
+    def mock(self, which, *faults, namespace=None, **keys):
+        options = ["--namespace", namespace or self.namespace, *(f"--fault={f}" for f in faults)]
+        process = self.spawn([COGNIZER, "mock", which, *options], **keys)
+        assert process.stdout.readline(), process.stderr.read()
+        return process
+
+    def launch(self, file, *arguments, **keys):
+        command = ["ros2", "launch", "cognizer_ros", file, f"namespace:={self.namespace}"]
+        return self.spawn([*command, *arguments], stderr=subprocess.STDOUT, **keys)
+
+    def up(self, *options, rig=None, namespace=None, **keys):
+        where = ["--rig", rig or self.bench.rig, "--namespace", namespace or self.namespace]
+        process = self.spawn([COGNIZER, "up", *where, *options], **keys)
         assert any(line.startswith("ready") for line in process.stdout), process.stderr.read()
         return process
 
     def close(self):
-        for process in self.processes:
+        for process in reversed(self.processes):
             if process.poll() is None:
                 process.send_signal(signal.SIGINT)
             try:
@@ -130,6 +158,30 @@ class Lab:
             finally:
                 process.kill()  # one that hangs fails its test, and not the whole suite
         self.bench.close()
+
+
+@pytest.fixture(scope="session")
+def ros2():
+    if not shutil.which("ros2"):
+        pytest.skip("`ros2` is not on PATH")
+    if subprocess.run(["ros2", "pkg", "prefix", "cognizer_ros"], capture_output=True).returncode:
+        pytest.skip("`ros2` does not know this package: build it with colcon and source that")
+
+
+@pytest.fixture(scope="session")
+def contexts():
+    """One for a test's robot and one for the drivers, as if they were two processes."""
+    with ExitStack() as stack:
+        pair = [stack.enter_context(ros_context()) for _ in range(2)]
+        for context in pair:  # or each test would end a participant, which Fast DDS does badly
+            stack.callback(Node("anchor", context=context).destroy_node)
+        yield pair
+
+
+@pytest.fixture
+def robot(contexts, lab):
+    with ExitStack() as stack:
+        yield Robot(contexts, lab, stack)
 
 
 @pytest.fixture

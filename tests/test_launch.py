@@ -1,23 +1,13 @@
 """The launch files, under the genuine `ros2 launch`."""
 
-import shutil
 import signal
-import subprocess
 
 import pytest
+from conftest import TASK
+from virtual_world import CONFIG
 
-
-@pytest.fixture(autouse=True)
-def _ros2():
-    if not shutil.which("ros2"):
-        pytest.skip("`ros2` is not on PATH")
-    if subprocess.run(["ros2", "pkg", "prefix", "cognizer_ros"], capture_output=True).returncode:
-        pytest.skip("`ros2` does not know this package: build it with colcon and source that")
-
-
-def launch(lab, file, *arguments):
-    command = ["ros2", "launch", "cognizer_ros", file, f"namespace:={lab.namespace}", *arguments]
-    return lab.spawn(command, stderr=subprocess.STDOUT)
+pytestmark = pytest.mark.usefixtures("ros2")
+PREFLIGHT = f"task:={CONFIG / 'preflight.task.yaml'}"
 
 
 def stop(process):
@@ -27,7 +17,7 @@ def stop(process):
 
 
 def test_the_mock_launch_serves_a_faulty_board(lab):
-    process = launch(lab, "mock.launch.py", "fault:=lossy-lead")
+    process = lab.launch("mock.launch.py", "fault:=lossy-lead")
     status, result = lab.run("--accept", "simulated", own_nodes=False)
     assert (status, result["causes"][0]["claim"]) == (1, "enough headroom")
     stop(process)
@@ -35,9 +25,35 @@ def test_the_mock_launch_serves_a_faulty_board(lab):
 
 def test_stopping_the_bench_launch_in_mid_run_ends_safe(lab):
     stalled = lab.stall_under_load()
-    process = launch(lab, "bench.launch.py", f"rig:={lab.bench.rig}")
+    process = lab.launch("bench.launch.py", f"rig:={lab.bench.rig}")
     run = lab.start("--json", "--accept", "simulated", own_nodes=False)
     assert stalled.wait(60)
     stop(process)
     status, result = lab.finish(run)
     assert (status, result["safe"], lab.is_safe()) == (3, True, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "said"),
+    [
+        ([f"task:={TASK}", f"rig:={CONFIG / 'bench.rig.yaml'}"], 0, "verified (simulated)"),
+        ([PREFLIGHT, f"rig:={CONFIG / 'rover.rig.yaml'}"], 0, "verified (simulated)"),
+        ([PREFLIGHT, "fault:=flat-battery"], 1, "refuted (simulated)"),
+        ([PREFLIGHT, "mock:=rover", "budget:=2s"], 1, "inconclusive"),
+        ([f"task:={TASK}", "mock:=rover"], 1, "unknown control"),
+    ],
+)
+def test_a_launch_with_a_task_ends_with_its_verdict(lab, arguments, status, said):
+    process = lab.launch("mock.launch.py", "accept:=simulated", *arguments)
+    log, _ = process.communicate()
+    assert (process.returncode, said in log) == (status, True), log
+
+
+def test_the_robot_launch_uses_a_robot_that_is_already_running(lab):
+    lab.mock("rover")
+    rig = f"rig:={CONFIG / 'rover.rig.yaml'}"
+    process = lab.launch(
+        "robot.launch.py", rig, PREFLIGHT, "accept:=simulated", "use_sim_time:=true"
+    )
+    log, _ = process.communicate()
+    assert (process.returncode, "verified (simulated)" in log) == (0, True), log

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -71,3 +72,24 @@ def test_a_newer_or_foreign_database_is_refused_and_left_as_it_is(tmp_path, prag
     with pytest.raises(StoreError, match=message):
         Ledger(tmp_path)
     assert (tmp_path / FILE_NAME).read_bytes() == before
+
+
+def test_a_ledger_of_format_1_is_migrated_whole_and_takes_new_runs(lab):
+    lab.store.mkdir()
+    with closing(sqlite3.connect(lab.store / FILE_NAME)) as ledger:
+        ledger.executescript((Path(__file__).parent / "ledgers/format_1.sql").read_text())
+        tables = ledger.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+        stored = {name: ledger.execute(f"SELECT * FROM {name}").fetchall() for (name,) in tables}
+    assert stored["readings"] and lab.run("--accept", "simulated")[0] == 0
+    Ledger(lab.folder / "new").close()
+    with (
+        closing(sqlite3.connect(lab.store / FILE_NAME)) as ledger,
+        closing(sqlite3.connect(lab.folder / "new" / FILE_NAME)) as new,
+    ):
+        assert ledger.execute("PRAGMA user_version").fetchone() == (FORMAT_VERSION,)
+        assert ledger.execute("SELECT count(*) FROM runs").fetchone() == (2,)
+        for name, rows in stored.items():
+            now = ledger.execute(f"SELECT * FROM {name} ORDER BY rowid").fetchall()
+            assert [kept[: len(row)] for kept, row in zip(now, rows, strict=False)] == rows
+            columns = f"PRAGMA table_info({name})"
+            assert ledger.execute(columns).fetchall() == new.execute(columns).fetchall()

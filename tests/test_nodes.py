@@ -10,7 +10,7 @@ from action_msgs.msg import GoalStatus
 from cognizer_ros.action import Solve
 from cognizer_ros.msg import Value
 from cognizer_ros.srv import Describe, Intervene, Lease, Observe
-from conftest import TASK, children_of, eventually, is_running
+from conftest import TASK, answer, children_of, eventually, is_running
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
 from rclpy.action import ActionClient
@@ -38,11 +38,6 @@ class Caller:
         assert client.wait_for_server(30)
         goal = Solve.Goal(**({"task": TASK.read_text(), "accept": "simulated"} | fields))
         return answer(client.send_goal_async(goal, feedback_callback=feedback))
-
-
-def answer(future):
-    eventually(future.done)
-    return future.result()
 
 
 @pytest.fixture

@@ -41,6 +41,16 @@ def test_nothing_but_the_mock_commands_knows_of_the_simulator():
     assert {layer for layer in layers if "sim" in imports(layer)} == {"cli", "sim"}
 
 
+def test_checking_a_rig_loads_neither_ros_nor_opencv():
+    """The guardian reads the rig before it forks, and a new worker before it makes safe."""
+    script = (
+        "import sys; from pathlib import Path; from cognizer_ros.nodes.device_process import *; "
+        "read_rig(Document.load(Path(sys.argv[1]))); print({'rclpy', 'cv2'} & {*sys.modules})"
+    )
+    command = [sys.executable, "-c", script, ROOT / "config/rover.rig.yaml"]
+    assert subprocess.check_output(command, text=True) == "set()\n"
+
+
 @pytest.mark.timeout(900)
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
 def test_a_pip_install_from_git_runs_the_demo_from_any_folder(tmp_path):

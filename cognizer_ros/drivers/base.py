@@ -73,6 +73,8 @@ class Identity:
     text: str
     standing: Standing = Standing.MEASURED
     """The most that the instrument's own account of itself allows."""
+    round_trip_s: float | None = None
+    """A guess at the price of a call, where the time that `open` took says nothing about it."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from cognizer_ros.core.settings import Setting
 from cognizer_ros.drivers.base import Deadline, Identity, Occasion, RefusedError, Sample
+from cognizer_ros.drivers.live.schema import USUAL_WAIT_S
 from cognizer_ros.drivers.vision.schema import CameraObserve
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ class CameraDriver:
         return capture
 
     def open(self, deadline: Deadline) -> Identity:
-        identity = Identity(self._capture.identify(deadline))
+        identity = Identity(self._capture.identify(deadline), round_trip_s=USUAL_WAIT_S)
         for follower in self._followers.values():
             follower.forget()
         return identity

@@ -13,7 +13,7 @@ from cognizer_ros.runtime.requests import Acknowledgement
 
 
 class MotionLinks:
-    """Works on the node's own thread, since not every rclpy guards an action client."""
+    """Works on the node's own thread, since an action client is not safe to make or use on another."""
 
     def __init__(self, node: Node) -> None:
         self._node = node
@@ -22,9 +22,13 @@ class MotionLinks:
         """The future goal handle of the motion that is under way."""
 
     def is_ready(self, device: str) -> bool:
-        if device not in self._clients:
+        def connect() -> None:
             self._clients[device] = ActionClient(self._node, action.Perform, f"{device}/perform")
-        return bool(self._clients[device].server_is_ready())
+
+        if device not in self._clients:
+            self._clients[device] = None
+            self._soon(connect)
+        return bool(self._clients[device] and self._clients[device].server_is_ready())
 
     def start(self, call: Call, deliver: Callable[[Reply], None]) -> None:
         async def perform() -> None:

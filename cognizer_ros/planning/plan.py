@@ -108,7 +108,8 @@ class _Draft:
             job = Job(way.setup, frozenset(self.rig.devices), read.state)
         else:
             routers = (self.rig.controls[s.control].device for s in (*way.routing, *channel.via))
-            needed, steps = frozenset((channel.device, *routers)), (*way.routing, channel)
+            needed = frozenset((channel.device, *routers))
+            steps: tuple[Step, ...] = (*way.routing, channel)
             job = Job(steps, needed, read.state, moment=read.moment, shared=not channel.via)
         if all(self._has_room(device, shared=job.shared) for device in job.devices):
             self.plan.jobs.append(job)

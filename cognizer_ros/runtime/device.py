@@ -69,7 +69,7 @@ class Device:
             try:
                 started = clock.now()
                 self._identity = self._driver.open(Deadline(clock))
-                self._link_s = clock.now() - started
+                self._link_s = self._identity.round_trip_s or clock.now() - started
             except RefusedError as error:
                 return f"{self._origin}: {error}"
         return None

@@ -1,6 +1,7 @@
 """Drives a run against the real `Device` on virtual time, for tests and benchmarks."""
 
 import heapq
+import math
 from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import count
@@ -41,6 +42,9 @@ class VirtualBench:
         """How long a call takes to reach its device. `None` loses it."""
         self._heap: list[tuple[float, int, Callable[[], Event | None]]] = []
         self._order = count()
+        self._run: Run
+        self._result: Report | CognizerError | None = None
+        self._interrupted: set[Call] = set()
         for device in self.devices.values():
             if fault := device.open():
                 raise DeviceError(fault)
@@ -54,27 +58,36 @@ class VirtualBench:
         heapq.heappush(self._heap, (time, next(self._order), happening))
 
     def drive(self, run: Run) -> Report:
-        event: Event | None = Tick()
-        while True:
-            for command in run.step(event, self.clock.time) if event else ():
-                if isinstance(command, Log):
-                    self.entries.append(command.entry)
-                elif isinstance(command, Finish):
-                    if isinstance(command.result, CognizerError):
-                        raise command.result
-                    return command.result
-                elif isinstance(command, Interrupt):
-                    continue  # the call has run to its end already
-                elif (delay := self.delay(command)) is not None:
-                    self.at(self.clock.time + delay, partial(self._serve, command))
-            if self._heap and self._heap[0][0] <= run.wake_at:
-                time, _, happening = heapq.heappop(self._heap)
-            else:
-                time, happening = run.wake_at, Tick
+        self._run, self._result = run, None
+        self._hear(Tick())
+        self._play(until=math.inf)
+        if isinstance(self._result, CognizerError):
+            raise self._result
+        assert self._result
+        return self._result
+
+    def _play(self, until: float) -> None:
+        while not self._result:
+            is_queued = self._heap and self._heap[0][0] <= self._run.wake_at
+            if (time := self._heap[0][0] if is_queued else self._run.wake_at) > until:
+                return
+            happening = heapq.heappop(self._heap)[2] if is_queued else Tick
             self.clock.time = time = max(time, self.clock.time)
             self.station.watch()
             self.clock.time = time
-            event = happening()
+            if event := happening():
+                self._hear(event)
+
+    def _hear(self, event: Event) -> None:
+        for command in self._run.step(event, self.clock.time):
+            if isinstance(command, Log):
+                self.entries.append(command.entry)
+            elif isinstance(command, Finish):
+                self._result = command.result
+            elif isinstance(command, Interrupt):
+                self._interrupted.add(command.call)
+            elif (delay := self.delay(command)) is not None:
+                self.at(self.clock.time + delay, partial(self._serve, command))
 
     def _serve(self, call: Call) -> None:
         device, request, started = self.devices[call.device], call.request, self.clock.time
@@ -82,10 +95,16 @@ class VirtualBench:
         if isinstance(request, Observe):
             answer = device.observe(request)
         elif isinstance(request, Perform):
-            answer = device.perform(request, cancelled=lambda: False)
+            answer = device.perform(request, partial(self._is_interrupted, call))
+            started = self.clock.time
         elif isinstance(request, Intervene):
             answer = device.intervene(request)
         else:
             answer = device.lease(request)
         self.at(self.clock.time, lambda: Reply(call, answer))
         self.clock.time = started
+
+    def _is_interrupted(self, call: Call) -> bool:
+        """A motion depends on what the run does meanwhile, so the run goes on whenever it asks."""
+        self._play(until=self.clock.time)
+        return call in self._interrupted

@@ -17,6 +17,8 @@ from cognizer_ros.files.schema import Seconds, reporting
 
 READS_AT_ONCE = 8
 """Below the ten requests that a ROS service queues."""
+USUAL_WAIT_S = 0.05
+"""The first estimate of a price: half the period of a 10 Hz sensor."""
 YES_OR_NO = ("true", "false")
 _ALWAYS = frozenset({*ObserveSection.model_fields, "range"})
 

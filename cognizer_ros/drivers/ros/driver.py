@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from cognizer_ros.core.devices import Description
 from cognizer_ros.core.settings import Setting
 from cognizer_ros.drivers.base import Deadline, Identity, Occasion, Progress, Sample
+from cognizer_ros.drivers.live.schema import USUAL_WAIT_S
 from cognizer_ros.drivers.ros.act_schema import RosAct
 from cognizer_ros.drivers.ros.observe_schema import RosObserve
 
@@ -47,7 +48,7 @@ class RosDriver:
                 self._sources[quantity] = make_source(keys, graph, timeout_s)
             self._sources[quantity].forget()
         graph.await_baselines(deadline)
-        return Identity(f"the ROS graph in {graph.namespace}", graph.clock.standing())
+        return Identity(f"the ROS graph in {graph.namespace}", graph.clock.standing(), USUAL_WAIT_S)
 
     def read(self, quantity: str, deadline: Deadline) -> Sample:
         return self.sense(quantity, Occasion(), deadline)

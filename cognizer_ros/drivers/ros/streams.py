@@ -54,10 +54,14 @@ class TopicOutlet:
         control, keys = self._controls[setting.control]
         if self._may_be_running is None:
             self._may_be_running = True
+        raw, stopped_on = b"", None
         if is_safe := setting.value == control.safe:
             with self._lock:  # first of all, whatever cannot be confirmed afterwards
                 if self._away.pop(control.name, None) is not None:
-                    self._publish()
+                    raw = self._publish()
+                    stopped_on = (
+                        self._publisher if self._publisher.get_subscription_count() else None
+                    )
             is_standstill = keys.rate and setting.value == 0 and not self._may_be_running
             if is_standstill and not self._subscribers(keys):
                 return b"no subscriber, and nothing had been set going"
@@ -68,7 +72,8 @@ class TopicOutlet:
             if not is_safe:
                 self._message(self._away | {control.name: setting.value})  # may refuse
                 self._away[control.name], self._may_be_running = setting.value, True
-            raw = self._publish()
+            if stopped_on is not self._publisher:
+                raw = self._publish()
         if keys.rate and not all(map(is_reliable, subscribers)):
             for _ in range(_REPEATS - 1):
                 deadline.sleep(_REPEAT_S)
