@@ -13,7 +13,7 @@ from cognizer_ros.runtime.requests import Acknowledgement
 
 
 class MotionLinks:
-    """Works on the node's own thread, since an action client is not safe to make or use on another."""
+    """Works on the node's own thread, the only one on which an action client is safe."""
 
     def __init__(self, node: Node) -> None:
         self._node = node
