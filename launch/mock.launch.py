@@ -12,7 +12,7 @@ def generate_launch_description():
             "mock",
             default_value="auto",
             choices=["auto", "bench", "rover"],
-            description="auto is the bench, unless the rig or a fault is the rover's",
+            description="auto is the bench, unless the rig, task or fault is the rover's",
         ),
         DeclareLaunchArgument("rig", default_value="", description="replaces the mock's own rig"),
         DeclareLaunchArgument(

@@ -222,13 +222,13 @@ def test_a_run_reads_raw_and_compressed_topics_and_keeps_each_frame(robot):
     robot.publish("front/image_raw", image(picture, "mono8"), hz=10)
     matrix = [FOCAL, 0, 319.5, 0, FOCAL, 239.5, 0, 0, 1.0]
     robot.publish("front/camera_info", CameraInfo(width=640, height=480, k=matrix), hz=10)
-    robot.publish("label/compressed", compressed(qr("SN 17"), ".jpg", "jpeg"), hz=10)
+    robot.publish("label/compressed", compressed(qr("0017"), ".jpg", "jpeg"), hz=10)
     rig = robot.rig(
         "dock: {topic: front/image_raw, read: marker, marker: 7, size: 10 cm, field: z},"
         "label: {topic: label/compressed, read: qr}"
     )
     task = "params: {serial: }\ncheck: dock within 1 cm of 0.5 m and label == serial"
-    assert robot.solve(rig, task, "--set", "serial=SN 17")[0] == 0
+    assert robot.solve(rig, task, "--set", "serial=0017")[0] == 0
     with closing(sqlite3.connect(robot.lab.store / FILE_NAME)) as ledger:
         kept = dict(ledger.execute("SELECT quantity, raw FROM readings"))
     assert np.array_equal(cv2.imdecode(np.frombuffer(kept["dock"], np.uint8), -1), picture)

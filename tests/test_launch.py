@@ -39,7 +39,7 @@ def test_stopping_the_bench_launch_in_mid_run_ends_safe(lab):
         ([f"task:={TASK}", f"rig:={CONFIG / 'bench.rig.yaml'}"], 0, "verified (simulated)"),
         ([PREFLIGHT, f"rig:={CONFIG / 'rover.rig.yaml'}"], 0, "verified (simulated)"),
         ([PREFLIGHT, "fault:=flat-battery"], 1, "refuted (simulated)"),
-        ([PREFLIGHT, "mock:=rover", "budget:=2s"], 1, "inconclusive"),
+        ([PREFLIGHT, "budget:=2s"], 1, "inconclusive"),
         ([f"task:={TASK}", "mock:=rover"], 1, "unknown control"),
     ],
 )

@@ -290,13 +290,19 @@ def test_r12_a_joint_state_that_contradicts_itself_gives_no_value(names, positio
         )
 
 
+def test_a_joint_that_two_nodes_publish_is_ambiguous(robot):
+    for position in (0.0, 1.0):
+        robot.publish("joint_states", JointState(name=["j1"], position=[position]), hz=100)
+    assert "more than one node publishes 'j1'" in robot.read("joint: j1").reason
+
+
 def test_a_diagnostic_gives_its_level_or_one_of_its_values(robot):
     values = [KeyValue(key="Temp", value="41.5"), KeyValue(key="Supply", value="11900 mV")]
     entries = [
         DiagnosticStatus(name="motors: left", level=DiagnosticStatus.WARN, values=values),
         DiagnosticStatus(name="gps", level=DiagnosticStatus.STALE, values=values),
     ]
-    robot.publish("diagnostics", DiagnosticArray(status=entries))
+    robot.publish("/diagnostics", DiagnosticArray(status=entries))
     device = robot.device(
         "level: {diagnostic: 'motors: left'}, heat: {diagnostic: 'motors: left', key: Temp, unit: degC},"
         "supply: {diagnostic: 'motors: left', key: Supply, unit: V}, old: {diagnostic: gps, key: Temp}"
@@ -308,12 +314,12 @@ def test_a_diagnostic_gives_its_level_or_one_of_its_values(robot):
 
 def test_a_transform_is_composed_of_fresh_and_static_links(robot):
     tf = pytest.importorskip("tf2_msgs.msg").TFMessage
-    robot.node.create_publisher(tf, "tf_static", LATCHED).publish(
+    robot.node.create_publisher(tf, "/tf_static", LATCHED).publish(
         tf(transforms=[link("base", "laser", 0.5)])
     )
     stale = link("base", "arm", 1.0)
-    robot.publish("tf", lambda _: tf(transforms=[link("odom", "base", 1.0, math.pi / 2), stale]))
-    robot.publish("tf", lambda _: tf(transforms=[link("odom", "dock", -1.0)]))
+    robot.publish("/tf", lambda _: tf(transforms=[link("odom", "base", 1.0, math.pi / 2), stale]))
+    robot.publish("/tf", lambda _: tf(transforms=[link("odom", "dock", -1.0)]))
     device = robot.device(
         "y: {transform: [dock, laser], field: y, unit: cm}, x: {transform: [dock, laser], field: x},"
         "yaw: {transform: [laser, odom], field: yaw, unit: deg},"

@@ -21,6 +21,7 @@ devices:
     act:
       heater: {choices: {on: ON, off: OFF}, safe: off}
       fan: {choices: {on: FAN 1, off: FAN 0}, safe: off}
+      vent: {choices: {on: VENT 1, off: VENT 0}, safe: off, settle: 1 s}
       flash: {choices: {on: FLASH 1, off: FLASH 0}, safe: off, max_time: 2 s}
   door:
     driver: serial
@@ -213,6 +214,7 @@ def test_params_stand_for_values_in_checks_settings_and_times():
         (heated("for: 2 h, check: heat < 1"), [], "1 h at most"),
         (heated("do: {fan: on, until: heat > 1}, check: heat < 1"), [], "may never come"),
         (heated("do: {fan: on, for: 1 s, until: fan == on}, check: heat < 1"), [], "no control"),
+        (heated("do: {flash: on, vent: on, until: heat > 1}, check: heat < 1"), [], "unwatched"),
         (heated("do: {flash: on, for: 3 s}, check: heat < 1"), [], "max_time of 2 s"),
         (heated("check: heat < 1, assumes: {a: before(heat) < 1}"), [], "ahead of a 'do'"),
     ],

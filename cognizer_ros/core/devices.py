@@ -8,6 +8,9 @@ from cognizer_ros.core.settings import Setting, Settings, Value, show_value
 from cognizer_ros.core.si import parse_amount, parse_unit, show_amount
 from cognizer_ros.core.standing import Standing
 
+CANCEL = "cancel"
+"""The safe value of a control that sends a goal."""
+
 
 @dataclass(frozen=True)
 class Channel:
@@ -72,7 +75,7 @@ class Control:
         """`value` as a setting, if this control can take it."""
         shown = show_value(value, self.unit)
         if isinstance(value, str) and value == self.safe:
-            pass  # as "cancel" is for a goal that is a number
+            pass  # as CANCEL is for a goal that is a number
         elif self.choices:
             if value not in self.choices:
                 raise InputError(f"{self.name} cannot be '{shown}'. {suggest(shown, self.choices)}")
@@ -83,6 +86,10 @@ class Control:
             step = show_amount(self.resolution, self.unit)
             raise InputError(f"{self.name} cannot be set to {shown}. Use a multiple of {step}.")
         return Setting(self.name, value, self.unit)
+
+    @property
+    def is_goal(self) -> bool:
+        return self.safe == CANCEL and bool(self.max_time_s)
 
     @property
     def safe_setting(self) -> Setting | None:

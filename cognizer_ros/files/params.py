@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from cognizer_ros.core.checks.binding import ANY_TEXT
 from cognizer_ros.core.checks.syntax import FUNCTIONS, KEYWORDS
 from cognizer_ros.core.errors import InputError, suggest
 from cognizer_ros.core.rig import Rig
@@ -19,6 +20,7 @@ _AMOUNT = re.compile(rf"[-+]?{NUMBER}\s*(?P<unit>.*)")
 @dataclass(frozen=True)
 class Params:
     texts: Mapping[str, str] = field(default_factory=dict)
+    text_quantities: frozenset[str] = frozenset()
 
     @property
     def settings(self) -> Settings:
@@ -34,9 +36,14 @@ class Params:
         def written(token: re.Match[str]) -> str:
             if (text := self.texts.get(token["name"])) is None:
                 return token[0]
-            if not _is_amount(text):
-                return f'"{text}"'
             before, after = check[: token.start()], check[token.end() :]
+            # A serial number is text, though it may be all digits.
+            sides = (
+                re.search(r"(\w+)\s*[=!]=\s*$", before[-200:]),
+                re.match(r"\s*[=!]=\s*(\w+)", after),
+            )
+            if not _is_amount(text) or any(s and s[1] in self.text_quantities for s in sides):
+                return f'"{text}"'
             binds_tightly = before.endswith(("*", "/")) or after.startswith(("*", "/"))
             return f"({text})" if binds_tightly else text
 
@@ -61,7 +68,8 @@ def read_params(
         with document.at(("params", name), f"param '{name}'"):
             _require_free(name, rig)
             texts[name] = _text(default, chosen.get(name))
-    return Params(texts)
+    channels = rig.channels.items() if rig and texts else ()
+    return Params(texts, frozenset(name for name, (c, *_) in channels if ANY_TEXT in c.choices))
 
 
 def _require_free(name: str, rig: Rig | None) -> None:

@@ -18,6 +18,7 @@ from cognizer_ros.core.standing import DEFAULT_STANDING
 from cognizer_ros.core.task import DEFAULT_BUDGET_S, MAX_DEPTH, Policy, Task
 from cognizer_ros.core.unit import Action, Timing, Unit
 from cognizer_ros.core.world import World
+from cognizer_ros.files.action_limits import bounded
 from cognizer_ros.files.document import Document, Location
 from cognizer_ros.files.params import Params, read_params
 from cognizer_ros.files.schema import (
@@ -249,17 +250,8 @@ class _Reader:
             if not texts:
                 raise InputError("'do' sets nothing. Name a control.")
             duration_s = 0.0 if lasting is None else parse_seconds(self._params.value(lasting))
-            if not self._rig:
-                return Action(settings, duration_s, until)
-            controls = (self._rig.controls[s.control] for s in settings if not self._rig.is_safe(s))
-            limit_s, limiting = min(
-                ((c.max_time_s, c.name) for c in controls if c.max_time_s), default=(0.0, "")
-            )
-            if limit_s and duration_s > limit_s:
-                raise InputError(f"{limiting} has a max_time of {limit_s:g} s. Shorten 'for'.")
-            if until and not (duration_s := duration_s or limit_s):
-                raise InputError("'until' may never come. Add 'for', the longest that it may take.")
-        return Action(settings, duration_s, until)
+            action = Action(settings, duration_s, until)
+            return bounded(action, self._rig) if self._rig else action
 
     def _until(self, text: str) -> Check:
         until = self._check(text, Timing(), acted=True)

@@ -53,7 +53,7 @@ def _serve(
         for name, driver in rig_file.drivers.items()
     ]
     with closing(GraphAccess(options.topics, station, key, sim_time=options.sim_time)) as access:
-        access.serve(rig_file.drivers.values())
+        access.serve(rig_file.drivers)
         station.recover(left)
         if not tether.should_stop():
             _serve_nodes(devices, station, options.namespace, options.lifeline, tether)

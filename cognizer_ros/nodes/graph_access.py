@@ -2,7 +2,7 @@
 
 import threading
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
@@ -56,10 +56,11 @@ class GraphAccess:
         self._lock = threading.Lock()
         self._stack = ExitStack()
 
-    def serve(self, drivers: Iterable[Driver]) -> None:
-        for driver in drivers:
+    def serve(self, drivers: Mapping[str, Driver]) -> None:
+        for name, driver in drivers.items():
             if isinstance(driver, RosDriver):
                 driver.graph = self._join
+                self._station.motions.clocks[name] = lambda: self._join().clock.now()
 
     def close(self) -> None:
         self._stack.close()
@@ -73,5 +74,4 @@ class GraphAccess:
                 host = Host(self._key, bool(station.rig.controls), lambda: station.is_leased)
                 joining = joined(self._namespace, host, sim_time=self._sim_time)
                 self._graph = self._stack.enter_context(joining)
-                station.motions.now = self._graph.clock.now
             return self._graph

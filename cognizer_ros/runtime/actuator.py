@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import replace
 
+from cognizer_ros.core.devices import Control
 from cognizer_ros.core.errors import InputError, suggest
 from cognizer_ros.core.settings import Setting, Value
 from cognizer_ros.drivers.base import Deadline, Driver, MotionDriver, Progress, RefusedError
@@ -64,43 +65,53 @@ class Actuator:
     def _carry_out(
         self, request: Intervene, deadline: Deadline, seconds: float, cancelled: Callable[[], bool]
     ) -> Acknowledgement:
-        station, motions = self._station, self._station.motions
-        with self._port:
-            try:
+        station, motions, sent = self._station, self._station.motions, False
+        try:
+            with self._port:
                 setting = self._setting(request.control, request.value)
+                control = self._controls[setting.control]
                 if fault := self._fault():
                     raise InputError(fault)
                 deadline.check()
                 station.permit(setting, request.holder, request.order)
-            except (InputError, RefusedError) as error:
-                return Acknowledgement(reason=motions.excuse(request.holder) or str(error))
-            control = self._controls[setting.control]
-            try:
+                sent = True
                 raw = self._driver.write(setting, deadline)
-                ends_at = motions.now() + seconds if seconds else None
-                if not seconds:
-                    deadline.sleep(control.settle_s)
-            except RefusedError as error:
-                return Acknowledgement(sent=True, raw=error.raw, reason=str(error))
-            station.acknowledge(setting, request.holder)
-        try:
-            while not cancelled():
-                progress = self._progress(control.name)
-                if progress is Progress.FINISHED:
-                    deadline.sleep(control.settle_s)
-                    motions.finished(control.name)
-                    break
-                if motions.now() >= ends_at if ends_at else progress is Progress.STEADY:
-                    break
-                deadline.sleep(_POLL_S)
+                ends_at = motions.now(control.name) + seconds if seconds else None
+                deadline.sleep(0.0 if seconds else control.settle_s)
+                station.acknowledge(setting, request.holder)
+            self._keep(control, ends_at, deadline, cancelled)
+        except InputError as error:
+            return Acknowledgement(reason=str(error))
         except RefusedError as error:
-            if control.safe is not None:
+            is_kept = sent and (seconds or control.max_time_s)
+            if is_kept and control.safe not in (None, setting.value):
                 self._take_back(request, control.safe)
             reason = motions.excuse(request.holder) or str(error)
-            return Acknowledgement(sent=True, raw=error.raw or raw, reason=reason)
+            return Acknowledgement(sent=sent, raw=error.raw, reason=reason)
         return Acknowledgement(accepted=True, sent=True, raw=raw)
 
-    def _take_back(self, request: Intervene, value: Value) -> Acknowledgement:
+    def _keep(
+        self,
+        control: Control,
+        ends_at: float | None,
+        deadline: Deadline,
+        cancelled: Callable[[], bool],
+    ) -> None:
+        motions = self._station.motions
+        while not cancelled():
+            if (progress := self._progress(control.name)) is Progress.FINISHED:
+                motions.finished(control.name)
+                deadline.sleep(control.settle_s)
+                return
+            if (
+                progress is Progress.STEADY
+                if ends_at is None
+                else motions.now(control.name) >= ends_at
+            ):
+                return
+            deadline.sleep(_POLL_S)
+
+    def _take_back(self, request: Intervene, value: Value | None) -> Acknowledgement:
         """With time of its own, since the caller's may be what ran out."""
         back = Intervene(request.control, value, request.holder, order=request.order)
         return self.intervene(back, self._station.deadline(self._name, 0.0))

@@ -14,8 +14,8 @@ class Motions:
     """Changed under its station's lock, and read from any thread."""
 
     def __init__(self, rig: Rig, clock: Clock) -> None:
-        self.now: Callable[[], float] = clock.now
-        """The time that motions are measured on. A simulation's, if the user says so."""
+        self.clocks: dict[str, Callable[[], float]] = {}
+        """By device, of those whose motions may be timed by a simulation."""
         self.progress: dict[str, Callable[[str], Progress]] = {}
         """By device, of those whose commands go on by themselves."""
         self.changed_at = float("-inf")
@@ -25,11 +25,14 @@ class Motions:
         """By control: since when, and for which holder."""
         self._overrun = ("", "")
 
+    def now(self, control: str) -> float:
+        return self.clocks.get(self._rig.controls[control].device, self._clock.now)()
+
     def begin(self, setting: Setting, holder: str) -> None:
         if not self._rig.is_safe(setting) and setting.control not in self._rig.routing:
             self._moved_at[setting.control] = self._clock.now()
         if not self._rig.is_safe(setting) and self._rig.controls[setting.control].max_time_s:
-            self._running.setdefault(setting.control, (self.now(), holder))
+            self._running.setdefault(setting.control, (self.now(setting.control), holder))
 
     def settled(self, setting: Setting) -> None:
         self.changed_at = self._clock.now()
@@ -57,7 +60,7 @@ class Motions:
         late = set()
         for name, (since, holder) in self._running.copy().items():
             limit_s = self._rig.controls[name].max_time_s
-            if self.now() - since > limit_s + _GRACE_S:
+            if self.now(name) - since > limit_s + _GRACE_S:
                 late.add(holder)
                 self._overrun = holder, f"{name} was stopped at its max_time of {limit_s:g} s"
         return late

@@ -13,14 +13,14 @@ from cognizer_ros.core.chain import OUTDATED
 from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.entries import Entry
 from cognizer_ros.core.errors import DeviceError
-from cognizer_ros.core.evidence import Reading, Refusal, Subject
+from cognizer_ros.core.evidence import Subject
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.needs import Do, Need, Pause, Propose, Reach, Read, Record, Repair, Survey
 from cognizer_ros.core.notes import Note, Repaired
 from cognizer_ros.core.outcome import Unavailable
 from cognizer_ros.core.report import Progress
 from cognizer_ros.core.rig import Rig
-from cognizer_ros.core.settings import Setting, State, Value, overlay
+from cognizer_ros.core.settings import Setting
 from cognizer_ros.core.solve import pursue
 from cognizer_ros.core.task import Policy, Task
 from cognizer_ros.core.unit import Backbone
@@ -32,11 +32,11 @@ from cognizer_ros.proposers.written import Written
 from cognizer_ros.runtime.jobs import Ended, JobRunner
 from cognizer_ros.runtime.lease_keeper import LeaseKeeper
 from cognizer_ros.runtime.protocol import Cancel, Command, Event, Finish, Log, Reply
+from cognizer_ros.runtime.recorder import Recorder
 from cognizer_ros.runtime.release import assess
 from cognizer_ros.runtime.reporting import Ending, Reporter
 from cognizer_ros.runtime.requests import LeaseAnswer, Observation
 from cognizer_ros.runtime.scheduler import Scheduler
-from cognizer_ros.runtime.vigil import Vigil
 
 _RESUMPTIONS_PER_STEP = 500
 """Keeps a step short on a large task, so that leases are renewed and a cancel is heard."""
@@ -69,6 +69,9 @@ class Run:
         self._leases = LeaseKeeper(id_, rig)
         self._jobs = JobRunner(id_, rig, self._prices, send=self._commands.append, log=self._log)
         self._reporter = Reporter(id_, inquiry, self._prices)
+        self._recorder = Recorder(
+            self._world, self._reporter.readings, self._log, lambda: self._spent_s
+        )
         self._scheduler = Scheduler(pursue(inquiry), submit=self._submit, withdraw=self._withdraw)
         self._now = 0.0
         self._started_at: float | None = None
@@ -246,7 +249,7 @@ class Run:
                 self._answer(job.do, Unavailable(ended.failure, final=True, attempted=True))
             self._halt(ended.failure)
         elif job.do:
-            ending = self._ending(job.do, ended.vigil) if ended.vigil else ""
+            ending = self._recorder.ending(job.do, ended.vigil) if ended.vigil else ""
             self._world.advance(setting.control for setting in job.do.action.settings)
             for change in self._agenda.changes():
                 if isinstance(change, Do):
@@ -263,36 +266,8 @@ class Run:
         moves = bool(control.max_time_s) and not self._rig.is_safe(setting)
         return (control.safe is None or moves) and control.name not in self._rig.routing
 
-    def _ending(self, do: Do, vigil: Vigil) -> Unavailable | str:
-        """Keep the last that was seen of an `until`, and say what it did."""
-        state = State(overlay(do.state.settings, do.action.settings))
-        last = [
-            self._record(channel, seen, self._world.subject(channel.quantity, state, vigil.moment))
-            for channel, seen in vigil.latest.items()
-        ]
-        if vigil.ended_after_s is None:
-            return ""
-        ending = f"stopped after {vigil.ended_after_s:.2f} s: {', '.join(map(str, last))}"
-        return Unavailable(ending, final=True, attempted=True) if vigil.blind else ending
-
-    def _record(self, channel: Channel, seen: Observation, subject: Subject) -> Reading | Refusal:
-        if seen.value is None or seen.standing is None or seen.doubt:
-            self._log(refusal := Refusal(channel, subject, seen.reason or seen.doubt, seen.raw))
-            return refusal
-        readings, standing = self._reporter.readings, min(seen.standing, channel.standing)
-
-        def keep(value: Value, raw: bytes, note: str, others: tuple[Reading, ...] = ()) -> Reading:
-            number, at_s = len(readings) + 1, self._spent_s
-            reading = Reading(number, channel, subject, value, standing, raw, at_s, note, others)
-            readings.append(reading)
-            self._log(reading)
-            return reading
-
-        others = tuple(keep(s.value, s.raw, "between two samples") for s in seen.passed_over)
-        return keep(seen.value, seen.raw, seen.note, others)
-
     def _observed(self, channel: Channel, seen: Observation, subject: Subject) -> None:
-        answer = self._record(channel, seen, subject)
+        answer = self._recorder.record(channel, seen, subject)
         if seen.expired:
             self._stop(_OUT_OF_BUDGET)
             return

@@ -3,7 +3,7 @@
 import atexit
 import os
 from collections.abc import Mapping
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from cognizer_ros.core.errors import InputError
@@ -11,6 +11,7 @@ from cognizer_ros.drivers.ros.driver import RosDriver
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.rig_file import read_rig
 from cognizer_ros.files.shipped import shipped
+from cognizer_ros.files.task_file import read_task
 from cognizer_ros.nodes.topology import discovery_defaults
 from cognizer_ros.sim import scenes
 from cognizer_ros.sim.mock_bench import MockBench
@@ -25,11 +26,20 @@ def start_gazebo(given: Mapping[str, str]) -> Path:
 def start_mock(given: Mapping[str, str]) -> Path:
     if given["mock"] != "auto":
         return _start(given, given["mock"])
-    drivers = read_rig(Document.load(_rig(given))).drivers.values() if given["rig"] else ()
-    is_rover = any(isinstance(d, RosDriver) for d in drivers) or {*_faults(given)} & {
-        *scenes.FAULTS
-    }
-    return _start(given, "rover" if is_rover else "bench")
+    return _start(given, "rover" if _speaks_of_the_rover(given) else "bench")
+
+
+def _speaks_of_the_rover(given: Mapping[str, str]) -> bool:
+    rig_file = read_rig(Document.load(_rig(given)))
+    if given["rig"]:
+        return any(isinstance(driver, RosDriver) for driver in rig_file.drivers.values())
+    if given["task"]:
+        with suppress(InputError):
+            task = Document.load(Path(given["task"]).expanduser())
+            return bool(
+                read_task(task, rig_file.rig, [*filter(str.strip, given["set"].split(";"))])
+            )
+    return bool({*_faults(given)} & {*scenes.FAULTS})
 
 
 def _start(given: Mapping[str, str], which: str) -> Path:

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from cognizer_ros.core.checks.binding import ANY_TEXT
 from cognizer_ros.core.settings import Value
-from cognizer_ros.core.si import from_float, parse_unit, show_amount
+from cognizer_ros.core.si import from_float, normalise, parse_unit, show_amount
 from cognizer_ros.drivers.base import RefusedError
 
 SI = "SI"
@@ -44,7 +44,7 @@ class Gauge:
     def _word(self, held: object) -> str:
         text = str(held).lower() if isinstance(held, bool) else str(held)
         if ANY_TEXT in self.choices:
-            text = " ".join(text.split())  # as the text of a check is
+            text = normalise(text)  # as the text of a check is
             if not text or not text.isprintable() or len(text) > _LONGEST_TEXT:
                 raise RefusedError(f"{_brief(held)} is empty, too long, or not plain text")
             return text

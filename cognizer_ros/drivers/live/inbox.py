@@ -14,17 +14,21 @@ _ABANDONED_S = 10.0
 
 class Inbox(Generic[Item]):
     def __init__(self) -> None:
-        self.closed = False
+        self._closed = False
         self._items: deque[Item] = deque()
         self._arrived = threading.Condition()
         self._emptied_at = time.monotonic()
 
+    def is_open(self) -> bool:
+        """Nobody says when a watch is over, so one that is not emptied closes itself."""
+        if time.monotonic() - self._emptied_at > _ABANDONED_S or len(self._items) > _BACKLOG:
+            self.close()
+        return not self._closed
+
     def put(self, item: Item, *, bulky: bool) -> None:
         """Of bulky items only the newest wait, since reading one can outlast its period."""
         with self._arrived:
-            if time.monotonic() - self._emptied_at > _ABANDONED_S or len(self._items) > _BACKLOG:
-                self.close()
-            if not self.closed:
+            if self.is_open():
                 self._items.append(item)
                 if bulky and len(self._items) > _BULKY_BACKLOG:
                     self._items.popleft()
@@ -33,7 +37,7 @@ class Inbox(Generic[Item]):
     def take(self, wait_s: float = POLL_S) -> list[Item]:
         """All that is waiting, or what comes within `wait_s`."""
         with self._arrived:
-            if self.closed:
+            if self._closed:
                 raise RefusedError("the watch fell behind its source, so messages were missed")
             if not self._items:
                 self._arrived.wait(wait_s)
@@ -44,7 +48,7 @@ class Inbox(Generic[Item]):
 
     def close(self) -> None:
         with self._arrived:
-            self.closed = True
+            self._closed = True
             self._items.clear()
 
 
@@ -73,5 +77,5 @@ class Readers(Generic[Item]):
         with self._lock:
             if self._inboxes:
                 self._wanted_at = time.monotonic()
-                self._inboxes = [inbox for inbox in self._inboxes if not inbox.closed]
+                self._inboxes = [inbox for inbox in self._inboxes if inbox.is_open()]
             return list(self._inboxes)

@@ -4,13 +4,13 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from cognizer_ros.core.devices import CANCEL
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.si import parse_amount, parse_unit
 from cognizer_ros.drivers.ros.names import RosName, TypeName, parse_path
 from cognizer_ros.files.device_schema import ActSection
 from cognizer_ros.files.schema import Label, reporting
 
-CANCEL = "cancel"
 _VELOCITIES = {parse_unit(symbol).dimension for symbol in ("m/s", "rad/s")}
 
 

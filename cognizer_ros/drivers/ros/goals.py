@@ -14,9 +14,10 @@ from action_msgs.srv import CancelGoal
 from rclpy.qos import qos_profile_action_status_default
 from rclpy.serialization import serialize_message
 
+from cognizer_ros.core.devices import CANCEL
 from cognizer_ros.core.settings import Setting
 from cognizer_ros.drivers.base import Deadline, Progress, RefusedError
-from cognizer_ros.drivers.ros.act_schema import CANCEL, RosAct
+from cognizer_ros.drivers.ros.act_schema import RosAct
 from cognizer_ros.drivers.ros.commands import fill_in
 from cognizer_ros.drivers.ros.graph import Graph
 from cognizer_ros.drivers.ros.interfaces import load_type

@@ -49,11 +49,6 @@ class Graph:
     def resolve(self, name: str) -> str:
         return name if name.startswith("/") else f"{self.namespace.rstrip('/')}/{name}"
 
-    def own_or_global(self, name: str) -> str:
-        """For /tf and /diagnostics, which a robot may or may not keep in its namespace."""
-        own = self.resolve(name)
-        return own if self.node.count_publishers(own) else f"/{name}"
-
     def settle(self, topics: set[str], deadline: Deadline) -> None:
         """Give discovery a moment, so that a /clock is known before anything counts as real."""
         while self.age_s < SETTLE_S:

@@ -5,8 +5,9 @@ from typing import Protocol
 
 from cognizer_ros.drivers.base import Deadline, Occasion, Sample
 from cognizer_ros.drivers.ros import extractors
-from cognizer_ros.drivers.ros.followers import Age, InMessage, Transform
+from cognizer_ros.drivers.ros.followers import Age
 from cognizer_ros.drivers.ros.graph import Graph
+from cognizer_ros.drivers.ros.measured import InMessage, Transform
 from cognizer_ros.drivers.ros.names import parse_path
 from cognizer_ros.drivers.ros.observe_schema import RosObserve
 from cognizer_ros.drivers.ros.queries import Query
@@ -36,13 +37,13 @@ def make_source(keys: RosObserve, graph: Graph, timeout_s: float) -> Source:
 
         return Camera(*shared)
     elif keys.transform:
-        return Transform(*shared, "tf", "tf2_msgs/msg/TFMessage")
+        return Transform(*shared, "/tf", "tf2_msgs/msg/TFMessage")
     elif keys.joint:
         source = InMessage(*shared, "joint_states", "sensor_msgs/msg/JointState")
         part = keys.field or "position"
         source.extract = partial(extractors.joint, name=keys.joint, part=part, gauge=gauge)
     elif keys.diagnostic:
-        source = InMessage(*shared, "diagnostics", "diagnostic_msgs/msg/DiagnosticArray")
+        source = InMessage(*shared, "/diagnostics", "diagnostic_msgs/msg/DiagnosticArray")
         source.extract = partial(
             extractors.diagnostic, name=keys.diagnostic, key=keys.key, gauge=gauge
         )

@@ -87,7 +87,7 @@ class Capture:
         """Until nobody has read for a while, or it fails, which is what this then returns."""
         if not device.isOpened():
             return f"camera {self.name} cannot be opened. Is it plugged in, and free?"
-        if "://" in self._source and device.get(cv2.CAP_PROP_FRAME_COUNT) > 1:
+        if device.get(cv2.CAP_PROP_FRAME_COUNT) > 1:
             return f"{self.name} is a recording, and shows nothing about now"
         self.problem, warm_at = "", time.monotonic() + self._warm_up_s
         while self._readers.idle_s() < _KEPT_OPEN_S:

@@ -1,0 +1,50 @@
+"""Makes evidence of what devices answer. Nothing else makes a `Reading`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from cognizer_ros.core.devices import Channel
+from cognizer_ros.core.entries import Entry
+from cognizer_ros.core.evidence import Reading, Refusal, Subject
+from cognizer_ros.core.needs import Do
+from cognizer_ros.core.outcome import Unavailable
+from cognizer_ros.core.settings import State, Value, overlay
+from cognizer_ros.core.world import World
+from cognizer_ros.runtime.requests import Observation
+from cognizer_ros.runtime.vigil import Vigil
+
+
+@dataclass(frozen=True)
+class Recorder:
+    world: World
+    readings: list[Reading]
+    log: Callable[[Entry], None]
+    spent_s: Callable[[], float]
+
+    def record(self, channel: Channel, seen: Observation, subject: Subject) -> Reading | Refusal:
+        if seen.value is None or seen.standing is None or seen.doubt:
+            self.log(refusal := Refusal(channel, subject, seen.reason or seen.doubt, seen.raw))
+            return refusal
+        standing = min(seen.standing, channel.standing)
+
+        def keep(value: Value, raw: bytes, note: str, others: tuple[Reading, ...] = ()) -> Reading:
+            number, at_s = len(self.readings) + 1, self.spent_s()
+            reading = Reading(number, channel, subject, value, standing, raw, at_s, note, others)
+            self.readings.append(reading)
+            self.log(reading)
+            return reading
+
+        others = tuple(keep(s.value, s.raw, "between two samples") for s in seen.passed_over)
+        return keep(seen.value, seen.raw, seen.note, others)
+
+    def ending(self, do: Do, vigil: Vigil) -> Unavailable | str:
+        """Keep the last that was seen of an `until`, and say what it did."""
+        state = State(overlay(do.state.settings, do.action.settings))
+        last = [
+            self.record(channel, seen, self.world.subject(channel.quantity, state, vigil.moment))
+            for channel, seen in vigil.latest.items()
+        ]
+        if vigil.ended_after_s is None:
+            return ""
+        ending = f"stopped after {vigil.ended_after_s:.2f} s: {', '.join(map(str, last))}"
+        return Unavailable(ending, final=True, attempted=True) if vigil.blind else ending
