@@ -173,8 +173,8 @@ def contexts():
     """One for a test's robot and one for the drivers, as if they were two processes."""
     with ExitStack() as stack:
         pair = [stack.enter_context(ros_context()) for _ in range(2)]
-        for context in pair:  # or each test would end a participant, which Fast DDS does badly
-            stack.callback(Node("anchor", context=context).destroy_node)
+        for number, context in enumerate(pair):  # or each test would end a DDS participant
+            stack.callback(Node(f"anchor_{number}", context=context).destroy_node)
         yield pair
 
 

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from contextlib import suppress
 from typing import Any
 
 from rclpy.clock import Clock
@@ -21,7 +22,9 @@ from cognizer_ros.drivers.ros.interfaces import load_type
 from cognizer_ros.drivers.ros.topic import is_latched, is_reliable
 
 _REPEATS, _REPEAT_S = 3, 0.03
-"""For a best-effort subscriber, which acknowledges nothing and may have matched only just now."""
+"""For a best-effort subscriber, which acknowledges nothing."""
+_MATCHING_S = 0.15
+"""A subscriber hears of a new publisher later than that hears of it, and drops what came before."""
 
 
 class TopicOutlet:
@@ -36,6 +39,7 @@ class TopicOutlet:
         """Held from making a message to sending it, so that none overtakes a stop."""
         self._publisher: Any = None
         self._terms: object = None
+        self._heard_of_at = 0.0
         self._timer: Any = None
 
     def add(self, control: Control, keys: RosAct) -> None:
@@ -43,6 +47,10 @@ class TopicOutlet:
 
     def known_at_rest(self) -> None:
         self._may_be_running = bool(self._may_be_running)
+        for _, keys in self._controls.values():  # early, so that the first command need not wait
+            if subscribers := self._subscribers(keys.type):
+                with suppress(RefusedError):  # the command will say so
+                    self._advertise(subscribers)
 
     def progress(self) -> Progress:
         with self._lock:
@@ -63,7 +71,7 @@ class TopicOutlet:
                         self._publisher if self._publisher.get_subscription_count() else None
                     )
             is_standstill = keys.rate and setting.value == 0 and not self._may_be_running
-            if is_standstill and not self._subscribers(keys):
+            if is_standstill and not self._subscribers(keys.type):
                 return b"no subscriber, and nothing had been set going"
         # The wait counts towards its max_time, which would otherwise pass for the reason.
         patience_s = min(self._timeout_s, control.max_time_s / 2 or self._timeout_s)
@@ -82,45 +90,46 @@ class TopicOutlet:
         self._may_be_running = bool(self._away)
         return raw
 
-    def _subscribers(self, keys: RosAct) -> list[Any]:
+    def _subscribers(self, type_name: str | None) -> list[Any]:
         found = self._graph.others(self._graph.node.get_subscriptions_info_by_topic(self._name))
-        return [each for each in found if keys.type in (None, each.topic_type)]
+        return [each for each in found if type_name in (None, each.topic_type)]
 
     def _connect(self, keys: RosAct, patience_s: float, deadline: Deadline) -> list[Any]:
-        graph, node = self._graph, self._graph.node
-        subscribers: list[Any] = graph.wait(lambda: self._subscribers(keys), patience_s, deadline)
-        types = sorted({each.topic_type for each in subscribers})
-        if not types:
-            others = {
-                e.topic_type for e in graph.others(node.get_subscriptions_info_by_topic(self._name))
-            }
+        graph = self._graph
+        subscribers: list[Any] = graph.wait(
+            lambda: self._subscribers(keys.type), patience_s, deadline
+        )
+        if not subscribers:
+            others = {each.topic_type for each in self._subscribers(None)}
             wants = f" for {keys.type}; it wants {' or '.join(sorted(others))}" * bool(others)
             raise RefusedError(f"{self._name} has no subscriber{wants}")
-        with self._lock:
-            if (
-                self._publisher
-                and self._publisher.get_subscription_count()
-                and self._may_be_running
-            ):
-                return subscribers  # whoever has come since must not get in the way of a stop
-            if len(types) > 1:
-                raise RefusedError(
-                    f"ambiguous: {self._name} is wanted as {' and '.join(types)}; name a 'type'"
-                )
-            if self._terms != (terms := (types[0], any(map(is_latched, subscribers)))):
-                kind = load_type(types[0])
-                if self._publisher:
-                    node.destroy_publisher(self._publisher)
-                durability = (
-                    DurabilityPolicy.TRANSIENT_LOCAL if terms[1] else DurabilityPolicy.VOLATILE
-                )
-                self._publisher = node.create_publisher(
-                    kind, self._name, QoSProfile(depth=1, durability=durability)
-                )
-                self._terms = terms
+        self._advertise(subscribers)
         if not graph.wait(self._publisher.get_subscription_count, patience_s, deadline):
             raise RefusedError(f"{self._name} has no subscriber that matches its QoS")
+        deadline.sleep(self._heard_of_at - time.monotonic())
         return subscribers
+
+    def _advertise(self, subscribers: list[Any]) -> None:
+        node, types = self._graph.node, sorted({each.topic_type for each in subscribers})
+        with self._lock:
+            if (
+                self._may_be_running
+                and self._publisher
+                and self._publisher.get_subscription_count()
+            ):
+                return  # whoever has come since must not get in the way of a stop
+            if len(types) > 1:
+                wanted = " and ".join(types)
+                raise RefusedError(f"ambiguous: {self._name} is wanted as {wanted}; name a 'type'")
+            if self._terms == (terms := (types[0], any(map(is_latched, subscribers)))):
+                return
+            kind = load_type(types[0])
+            if self._publisher:
+                node.destroy_publisher(self._publisher)
+            durability = DurabilityPolicy.TRANSIENT_LOCAL if terms[1] else DurabilityPolicy.VOLATILE
+            qos = QoSProfile(depth=1, durability=durability)
+            self._publisher, self._terms = node.create_publisher(kind, self._name, qos), terms
+            self._heard_of_at = time.monotonic() + _MATCHING_S
 
     def _await_receipt(self, deadline: Deadline) -> None:
         give_up_at = time.monotonic() + self._timeout_s
