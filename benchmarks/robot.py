@@ -1,5 +1,7 @@
 """Prints the robot figures of docs/limits.md. Run it with the Python that has Cognizer installed.
 
+Name `observations`, `preflights` or `stops` for that table alone.
+
 A separate process publishes on the ticks of the wall clock, so the time of "the next message" is
 known without asking the driver. The same wait by a bare rclpy subscriber is the baseline.
 """
@@ -20,7 +22,7 @@ from queue import SimpleQueue
 
 import cv2
 import numpy as np
-from cognizer_ros.srv import Observe
+from cognizer_ros.srv import Collect, Observe
 from geometry_msgs.msg import Twist
 from rclpy.node import Node
 from sensor_msgs.msg import BatteryState, Image, LaserScan
@@ -102,8 +104,13 @@ def waits(ask, hertz, count, pause_s=0.0):
     for _ in range(count):
         time.sleep(pause_s + random.random() / hertz)
         tick = time.time() + -time.time() % (1 / hertz)
-        ask()
-        yield 1000 * (time.time() - tick)
+        yield 1000 * (ask() - tick)
+
+
+def call(client, request):
+    answers = SimpleQueue()
+    client.call_async(request).add_done_callback(answers.put)
+    return answers.get(timeout=10).result()
 
 
 def observation(node, label, folder):
@@ -111,17 +118,25 @@ def observation(node, label, folder):
     rig = folder / "rig.yaml"
     rig.write_text(f"devices: {{eye: {{driver: ros, observe: {{q: {{topic: source, {keys}}}}}}}}}")
     client, arrived = node.create_client(Observe, "eye/observe"), threading.Event()
+    collector, collecting_ms = node.create_client(Collect, "eye/collect"), []
 
     def observe():
-        answers = SimpleQueue()
-        client.call_async(Observe.Request(quantity="q")).add_done_callback(answers.put)
-        assert not (reason := answers.get().result().reason), reason
+        seen = call(client, Observe.Request(quantity="q", frame_later=True))
+        answered_at = time.time()
+        assert not seen.reason, seen.reason
+        assert seen.raw or call(collector, Collect.Request(frame=seen.frame)).raw
+        collecting_ms.append(1000 * (time.time() - answered_at))
+        return answered_at
 
     def listen():
         arrived.clear()
         arrived.wait()
+        return time.time()
 
-    with running(subprocess.Popen([sys.executable, __file__, label])), nodes(rig) as up:
+    with (
+        running(subprocess.Popen([sys.executable, __file__, "--publish", label])),
+        nodes(rig) as up,
+    ):
         bare = node.create_subscription(type(make()), "source", lambda _: arrived.set(), 5)
         listen()
         baseline = statistics.median(waits(listen, hertz, 100))
@@ -134,7 +149,9 @@ def observation(node, label, folder):
         time.sleep(2)
         idle = cpu_share(children(children(up.pid)[0])[0])
     node.destroy_client(client)
-    print(f"| {label} | {baseline:.1f} ms | {warm:.1f} ms | {cold:.1f} ms | {idle:.2%} |")
+    node.destroy_client(collector)
+    times = (f"{ms:.1f} ms" for ms in (baseline, warm, cold, statistics.median(collecting_ms)))
+    print(f"| {label} | {' | '.join(times)} | {idle:.2%} |")
 
 
 def time_to_stop(node, victim, number, folder):
@@ -158,29 +175,43 @@ def time_to_stop(node, victim, number, folder):
     return elapsed
 
 
-def main(folder):
+def observations(node, folder):
+    for label in SOURCES:
+        observation(node, label, folder)
+
+
+def preflights(node, folder):
+    for which in ("gazebo", "rover"):
+        with running(start("mock", which)) as mock:
+            mock.stdout.readline()
+            own, spent = median_seconds(5, command_line, PREFLIGHT, "--rig", ROVER, *SIMULATED)
+            with nodes(ROVER):
+                kept, _ = median_seconds(5, command_line, PREFLIGHT, *SIMULATED)
+            print(f"| pre-flight, {which} | {spent:.2f} s | {own:.2f} s | {kept:.2f} s |")
+
+
+def stops(node, folder):
+    with running(start("mock", "rover")) as mock:
+        mock.stdout.readline()
+        signals = (signal.SIGINT, signal.SIGKILL, signal.SIGSTOP, signal.SIGKILL)
+        for victim, number in zip(("run", "solver", "solver", "worker"), signals, strict=True):
+            worst = max(time_to_stop(node, victim, number, folder) for _ in range(5))
+            print(f"| {number.name} to the {victim} | {worst:.2f} s |")
+
+
+TABLES = {table.__name__: table for table in (observations, preflights, stops)}
+
+
+def main(names, folder):
     os.environ |= {"XDG_DATA_HOME": str(folder), "ROS_DOMAIN_ID": "59"}
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     with ros_context() as context, spinning(Node("benchmark", context=context)) as node:
-        for label in SOURCES:
-            observation(node, label, folder)
-        for which in ("gazebo", "rover"):
-            with running(start("mock", which)) as mock:
-                mock.stdout.readline()
-                own, spent = median_seconds(5, command_line, PREFLIGHT, "--rig", ROVER, *SIMULATED)
-                with nodes(ROVER):
-                    kept, _ = median_seconds(5, command_line, PREFLIGHT, *SIMULATED)
-                print(f"| pre-flight, {which} | {spent:.2f} s | {own:.2f} s | {kept:.2f} s |")
-        with running(start("mock", "rover")) as mock:
-            mock.stdout.readline()
-            signals = (signal.SIGINT, signal.SIGKILL, signal.SIGSTOP, signal.SIGKILL)
-            for victim, number in zip(("run", "solver", "solver", "worker"), signals, strict=True):
-                worst = max(time_to_stop(node, victim, number, folder) for _ in range(5))
-                print(f"| {number.name} to the {victim} | {worst:.2f} s |")
+        for name in names:
+            TABLES[name](node, folder)
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        publish(sys.argv[1])
+    if sys.argv[1:2] == ["--publish"]:
+        publish(sys.argv[2])
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        main(sys.argv[1:] or TABLES, Path(scratch))

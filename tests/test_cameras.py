@@ -235,6 +235,17 @@ def test_a_run_reads_raw_and_compressed_topics_and_keeps_each_frame(robot):
     assert kept["label"].startswith(b"\xff\xd8")
 
 
+def test_frames_left_for_later_are_given_once_and_do_not_pile_up(robot):
+    robot.publish("image", lambda number: image(noise(100, number), "mono8"))
+    eye = robot.device("q: {topic: image, read: mean}")
+    seen = [eye.read("q", frame_later=True) for _ in range(12)]
+    assert [(bool(s.frame), bool(s.raw)) for s in seen] == [(True, False)] * 8 + [(False, True)] * 4
+    for each in seen[:8]:
+        pixels = cv2.imdecode(np.frombuffer(eye.device.frames.take(each.frame), np.uint8), -1)
+        assert pixels.mean() == pytest.approx(float(each.value), abs=1e-6)
+        assert not eye.device.frames.take(each.frame)
+
+
 class LitScene:
     """Its frames are stamped now, but show the lamp as it was `lag_s` ago."""
 

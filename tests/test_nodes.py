@@ -14,7 +14,10 @@ from conftest import TASK, answer, children_of, eventually, is_running
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
 from rclpy.action import ActionClient
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
+from rclpy.qos import qos_profile_action_status_default
+from rclpy.task import Future
 
 from cognizer_ros.nodes.spinning import ros_context, spinning
 from cognizer_ros.nodes.topology import processes
@@ -120,6 +123,39 @@ def test_a_client_whose_solver_is_killed_says_so_and_the_bench_ends_safe(lab):
     assert lab.finish(run)[0] == 4
     assert "the solver stopped answering" in lab.stderr
     assert lab.is_safe()
+
+
+def test_a_client_that_never_hears_that_its_goal_was_accepted_can_still_cancel_it(lab, call):
+    node, goals, cancelled = call.node, [], []
+
+    async def never_answer(request, response):
+        goals.append(bytes(request.goal_id.uuid))
+        await Future()
+
+    def cancel(request, response):
+        cancelled.append(bytes(request.goal_info.goal_id.uuid))
+        return response
+
+    def result(request, response):
+        if bytes(request.goal_id.uuid) in cancelled:
+            response.status, response.result.error = GoalStatus.STATUS_CANCELED, "it was cancelled"
+        return response
+
+    parts, name, group = Solve.Impl, "solver/solve/_action", ReentrantCallbackGroup()
+    node.create_service(
+        parts.SendGoalService, f"{name}/send_goal", never_answer, callback_group=group
+    )
+    node.create_service(parts.CancelGoalService, f"{name}/cancel_goal", cancel)
+    node.create_service(parts.GetResultService, f"{name}/get_result", result)
+    node.create_publisher(parts.FeedbackMessage, f"{name}/feedback", 10)
+    node.create_publisher(
+        parts.GoalStatusMessage, f"{name}/status", qos_profile_action_status_default
+    )
+    run = lab.start("--json", own_nodes=False)
+    eventually(lambda: goals)
+    run.send_signal(signal.SIGINT)
+    assert lab.finish(run) == (2, {"error": "it was cancelled"})
+    assert {*cancelled} == {*goals}
 
 
 def test_a_device_describes_itself_and_guards_every_call(lab, call):

@@ -47,6 +47,8 @@ class Reading:
     note: str = ""
     passed_over: tuple["Reading", ...] = ()
     """The extremes, or the other words, since the sample before it."""
+    frame: str = ""
+    """The ticket for an image that its device still holds, in place of `raw`."""
 
     @cached_property
     def operand(self) -> Operand:

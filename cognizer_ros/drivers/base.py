@@ -87,6 +87,11 @@ class Sample:
     """Why the value may be frozen."""
     passed_over: tuple["Sample", ...] = ()
     """The extremes, or the other words, since the sample before it in the same watch."""
+    frame: Callable[[], bytes] | None = None
+    """Makes `raw`, where that is slow to make or to send."""
+
+    def bytes_now(self) -> bytes:
+        return self.frame() if self.frame else self.raw
 
 
 @dataclass(frozen=True)

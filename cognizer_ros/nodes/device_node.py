@@ -16,7 +16,15 @@ from cognizer_ros.core.errors import InputError
 from cognizer_ros.nodes.spinning import on_worker
 from cognizer_ros.nodes.wire import fill, unpack
 from cognizer_ros.runtime.device import Device
-from cognizer_ros.runtime.requests import Intervene, Lease, LeaseAnswer, Observe, Operation, Perform
+from cognizer_ros.runtime.requests import (
+    Collected,
+    Intervene,
+    Lease,
+    LeaseAnswer,
+    Observe,
+    Operation,
+    Perform,
+)
 
 _RETRY_AFTER_S = 1.0
 
@@ -34,6 +42,7 @@ class DeviceNode(LifecycleNode):
         self._read_workers = self._port_worker
         if described.reads_at_once > 1:  # a wait for a message must not hold up a stop
             self._read_workers = ThreadPoolExecutor(2 * described.reads_at_once)
+        self._frame_worker = ThreadPoolExecutor(1)
         self._motion_workers = ThreadPoolExecutor(max(1, len(described.controls)))
         # Apart from the port's worker, so that a release never waits behind a slow read.
         self._lease_worker = ThreadPoolExecutor(1)
@@ -45,6 +54,7 @@ class DeviceNode(LifecycleNode):
         self.create_service(srv.Observe, "~/observe", self._observe, callback_group=group)
         self.create_service(srv.Intervene, "~/intervene", self._intervene, callback_group=group)
         self.create_service(srv.Lease, "~/lease", self._lease, callback_group=group)
+        self.create_service(srv.Collect, "~/collect", self._collect, callback_group=group)
         if described.controls:
             ActionServer(
                 self,
@@ -62,6 +72,7 @@ class DeviceNode(LifecycleNode):
         for pool in (
             self._port_worker,
             self._read_workers,
+            self._frame_worker,
             self._motion_workers,
             self._lease_worker,
         ):
@@ -113,6 +124,10 @@ class DeviceNode(LifecycleNode):
     async def _observe(self, request: Any, response: Any) -> Any:
         work = partial(self._device.observe, unpack(Observe, request))
         return fill(response, await on_worker(self, self._read_workers, work))
+
+    async def _collect(self, request: Any, response: Any) -> Any:
+        work = partial(self._device.frames.take, request.frame)
+        return fill(response, Collected(await on_worker(self, self._frame_worker, work)))
 
     async def _intervene(self, request: Any, response: Any) -> Any:
         work = partial(self._device.intervene, unpack(Intervene, request))

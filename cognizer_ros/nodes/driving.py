@@ -5,6 +5,7 @@ from queue import Empty, SimpleQueue
 
 from cognizer_ros.core.errors import CognizerError, StoreError
 from cognizer_ros.core.report import Report, Watcher
+from cognizer_ros.nodes.frame_courier import FrameCourier
 from cognizer_ros.nodes.links import Links
 from cognizer_ros.runtime.protocol import Call, Cancel, Event, Finish, Interrupt, Log, Tick
 from cognizer_ros.runtime.requests import Lease
@@ -19,6 +20,7 @@ _CLAIMS_PER_PROGRESS = 200
 def drive(run: Run, links: Links, ledger: Ledger, watcher: Watcher) -> Report:
     events: SimpleQueue[Event] = SimpleQueue()
     store_error: StoreError | None = None
+    frames = FrameCourier(run.id, links, ledger)
     next_progress_at = 0.0
     event: Event = Tick()
     while True:
@@ -27,15 +29,14 @@ def drive(run: Run, links: Links, ledger: Ledger, watcher: Watcher) -> Report:
             event = Cancel()
         commands = run.step(event, now := time.monotonic())
         entries = [(log.at_s, log.entry) for log in commands if isinstance(log, Log)]
-        if entries and not store_error:
+        if not store_error:
             try:
                 ledger.write(run.id, entries)
+                frames.file_arrived()
             except StoreError as error:
                 store_error = error
                 events.put(Cancel(str(error)))
         for command in commands:
-            if isinstance(command, Finish):
-                return _finish(run.id, command.result, ledger, store_error)
             if isinstance(command, Interrupt):
                 links.interrupt(command.call)
             # Nothing is done that is not on record, except making safe.
@@ -43,6 +44,10 @@ def drive(run: Run, links: Links, ledger: Ledger, watcher: Watcher) -> Report:
                 not store_error or isinstance(command.request, Lease)
             ):
                 links.send(command, events.put)
+        if not store_error:
+            frames.send_for(entry for _, entry in entries)
+        if commands and isinstance(last := commands[-1], Finish):
+            return _finish(run.id, last.result, ledger, frames, store_error)
         if watcher.on_progress and now >= next_progress_at:
             next_progress_at = now + _PROGRESS_EVERY_S
             watcher.on_progress(run.progress(_CLAIMS_PER_PROGRESS))
@@ -53,9 +58,14 @@ def drive(run: Run, links: Links, ledger: Ledger, watcher: Watcher) -> Report:
 
 
 def _finish(
-    run: str, result: Report | CognizerError, ledger: Ledger, store_error: StoreError | None
+    run: str,
+    result: Report | CognizerError,
+    ledger: Ledger,
+    frames: FrameCourier,
+    store_error: StoreError | None,
 ) -> Report:
     try:
+        frames.finish()
         ledger.finish(run, store_error or result)
     except StoreError as error:
         store_error = store_error or error

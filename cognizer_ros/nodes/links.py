@@ -16,6 +16,8 @@ from cognizer_ros.nodes.wire import fill, unpack
 from cognizer_ros.runtime.protocol import Call, Reply
 from cognizer_ros.runtime.requests import (
     Acknowledgement,
+    Collect,
+    Collected,
     Intervene,
     Lease,
     LeaseAnswer,
@@ -31,6 +33,7 @@ _ASK_AGAIN_S = 0.5
 _SERVICES: dict[type, tuple[str, Any, Any]] = {
     Description: ("describe", srv.Describe, Description),
     Observe: ("observe", srv.Observe, Observation),
+    Collect: ("collect", srv.Collect, Collected),
     Intervene: ("intervene", srv.Intervene, Acknowledgement),
     Lease: ("lease", srv.Lease, LeaseAnswer),
 }
@@ -91,6 +94,9 @@ class Links:
             self._motions.start(call, deliver)
         else:
             self._ask(call.device, type(request), request, lambda a: deliver(Reply(call, a)))
+
+    def collect(self, device: str, frame: str, deliver: Callable[[Collected], None]) -> None:
+        self._ask(device, Collect, Collect(frame), deliver)
 
     def interrupt(self, call: Call) -> None:
         self._motions.interrupt(call)

@@ -7,6 +7,7 @@ from rclpy.action.client import ActionClient
 from rclpy.node import Node
 
 import cognizer_ros.action as action
+from cognizer_ros.nodes.sent_goal import SentGoal
 from cognizer_ros.nodes.wire import fill, unpack
 from cognizer_ros.runtime.protocol import Call, Reply
 from cognizer_ros.runtime.requests import Acknowledgement
@@ -18,8 +19,7 @@ class MotionLinks:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._clients: dict[str, Any] = {}
-        self._accepted: dict[Call, Any] = {}
-        """The future goal handle of the motion that is under way."""
+        self._under_way: dict[Call, SentGoal] = {}
 
     def is_ready(self, device: str) -> bool:
         def connect() -> None:
@@ -33,15 +33,20 @@ class MotionLinks:
     def start(self, call: Call, deliver: Callable[[Reply], None]) -> None:
         async def perform() -> None:
             goal = fill(action.Perform.Goal(), call.request)
-            self._accepted = {call: self._clients[call.device].send_goal_async(goal)}
-            ended = await (await self._accepted[call]).get_result_async()
+            self._under_way = {call: (sent := SentGoal(self._clients[call.device], goal))}
+            await sent.accepted
+            ended = await sent.handle.get_result_async()
             deliver(Reply(call, unpack(Acknowledgement, ended.result)))
 
         self._soon(perform)
 
     def interrupt(self, call: Call) -> None:
         async def cancel() -> None:
-            (await self._accepted[call]).cancel_goal_async()
+            sent = self._under_way[call]
+            sent.handle.cancel_goal_async()
+            if not sent.accepted.done():  # that may have overtaken the goal
+                await sent.accepted
+                sent.handle.cancel_goal_async()
 
         self._soon(cancel)
 

@@ -1,10 +1,13 @@
 """Solves a task on nodes that are already running, through the solver's action."""
 
-import threading
 import time
 import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 from typing import Any
 
+from action_msgs.msg import GoalStatus
 from rclpy.action.client import ActionClient
 from rclpy.node import Node
 
@@ -14,11 +17,13 @@ from cognizer_ros.core.report import Progress, Report, Watcher
 from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.files.rig_file import SOLVER_NAME
 from cognizer_ros.nodes.links import DISCOVERY_S
+from cognizer_ros.nodes.sent_goal import SentGoal
 from cognizer_ros.nodes.spinning import ros_context, spinning
 from cognizer_ros.nodes.topology import absolute_namespace
 from cognizer_ros.nodes.wire import fill, unpack
 
 _SILENCE_S = 6.0
+_ASK_AGAIN_S, _CANCEL_AGAIN_S = 2.0, 0.1
 _POLL_S = 0.005
 
 
@@ -38,43 +43,50 @@ def solve_remotely(request: SolveRequest, namespace: str, watcher: Watcher) -> R
                         "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET on both."
                     )
                 time.sleep(_POLL_S)
-            result = _Goal(watcher).pursue(client, request)
+            result = _Goal(client, request, watcher).result()
     if result.error or not result.report.run:
         raise CognizerError(result.error or "the solver failed. Its log says why.")
     return unpack(Report, result.report)
 
 
 class _Goal:
-    def __init__(self, watcher: Watcher) -> None:
-        self._watcher = watcher
-        self._heard_at = time.monotonic()
-        self._handle: Any = None
-        self._cancel_sent = False
+    """Any one answer may be lost, so it asks again for the result, and to cancel."""
 
-    def pursue(self, client: Any, request: SolveRequest) -> Any:
-        sent = client.send_goal_async(fill(Solve.Goal(), request), feedback_callback=self._hear)
-        self._handle = self._wait(sent)
+    def __init__(self, client: Any, request: SolveRequest, watcher: Watcher) -> None:
+        self._watcher = watcher
+        self._heard_at = self._asked_at = time.monotonic()
+        self._is_running = self._has_asked = False
+        self._cancel_at = 0.0
+        self._answers: SimpleQueue[Any] = SimpleQueue()
+        self._sent = SentGoal(client, fill(Solve.Goal(), request), self._hear)
+
+    def result(self) -> Any:
         try:
-            return self._wait(self._handle.get_result_async()).result
+            return self._wait(self._watcher.cancelled)
         except KeyboardInterrupt:
-            self._wait(self._handle.cancel_goal_async())
+            self._wait(lambda: True)
             raise
 
     def _hear(self, message: Any) -> None:
-        self._heard_at = time.monotonic()
+        self._heard_at, self._is_running = time.monotonic(), True
         if self._watcher.on_progress:
             self._watcher.on_progress(unpack(Progress, message.feedback))
 
-    def _wait(self, future: Any) -> Any:
-        done = threading.Event()
-        future.add_done_callback(lambda _: done.set())
-        while not done.wait(_POLL_S):
-            if self._handle and not self._cancel_sent and self._watcher.cancelled():
-                self._cancel_sent = True
-                self._handle.cancel_goal_async()
-            if time.monotonic() - self._heard_at > _SILENCE_S:
-                raise SolverLostError(
-                    "the solver stopped answering. The devices make safe when its lease runs "
-                    "out, but that is not confirmed: check the bench."
-                )
-        return future.result()
+    def _wait(self, cancelled: Callable[[], bool]) -> Any:
+        handle = self._sent.handle
+        while (now := time.monotonic()) - self._heard_at < _SILENCE_S:
+            if now >= self._cancel_at and cancelled():
+                self._cancel_at = now + _CANCEL_AGAIN_S
+                handle.cancel_goal_async()
+            is_due = not self._has_asked and (self._is_running or self._sent.accepted.done())
+            if is_due or now - max(self._heard_at, self._asked_at) > _ASK_AGAIN_S:
+                self._has_asked, self._asked_at = True, now
+                handle.get_result_async().add_done_callback(self._answers.put)
+            with suppress(Empty):
+                answer = self._answers.get(timeout=_POLL_S).result()
+                if answer.status != GoalStatus.STATUS_UNKNOWN:
+                    return answer.result
+        raise SolverLostError(
+            "the solver stopped answering. The devices make safe when its lease runs "
+            "out, but that is not confirmed: check the bench."
+        )

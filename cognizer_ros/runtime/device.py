@@ -22,6 +22,7 @@ from cognizer_ros.drivers.base import (
     UnreachableError,
 )
 from cognizer_ros.runtime.actuator import Actuator
+from cognizer_ros.runtime.frame_shelf import FrameShelf
 from cognizer_ros.runtime.request_memory import RequestMemory
 from cognizer_ros.runtime.requests import (
     LEASE_S,
@@ -57,6 +58,7 @@ class Device:
         self._link_s = 0.0
         self._read_s: dict[str, float] = {}
         self._memory = RequestMemory()
+        self.frames = FrameShelf(station.clock)
         self._live = driver if isinstance(driver, LiveDriver) else None
         self._actuator = Actuator(
             name, driver, station, self._port, fault=lambda: "" if self.active else self.fault
@@ -174,13 +176,16 @@ class Device:
                 expired=isinstance(error, ExpiredError),
                 lost=isinstance(error, UnreachableError),
             )
+        later = request.frame_later and not sample.doubt
+        ticket = self.frames.put(sample.frame) if later and sample.frame else ""
         return Observation(
             sample.value,
             min(channel.standing, self._identity.standing, sample.standing),
-            sample.raw,
+            b"" if ticket else sample.bytes_now(),
             note=sample.note,
             doubt=sample.doubt,
-            passed_over=tuple(Sighting(other.value, other.raw) for other in sample.passed_over),
+            passed_over=tuple(Sighting(s.value, s.bytes_now()) for s in sample.passed_over),
+            frame=ticket,
         )
 
     def _read(self, request: Observe, deadline: Deadline) -> Sample:

@@ -159,8 +159,9 @@ class JobRunner:
     ) -> None:
         watch = f"{self._holder}/{moment.occasion}" if moment.watched else ""
         request_id = str(next(self._request_ids))
+        frame_later = not work.vigil  # most of a vigil's readings are never recorded
         request = Observe(
-            channel.quantity, self._holder, request_id, remaining_s, watch, moment.mark
+            channel.quantity, self._holder, request_id, remaining_s, watch, moment.mark, frame_later
         )
         self._call(Call(channel.device, request, now), work, channel)
 

@@ -27,15 +27,19 @@ class Recorder:
             return refusal
         standing = min(seen.standing, channel.standing)
 
-        def keep(value: Value, raw: bytes, note: str, others: tuple[Reading, ...] = ()) -> Reading:
+        def keep(
+            value: Value, raw: bytes, note: str, others: tuple[Reading, ...] = (), frame: str = ""
+        ) -> Reading:
             number, at_s = len(self.readings) + 1, self.spent_s()
-            reading = Reading(number, channel, subject, value, standing, raw, at_s, note, others)
+            reading = Reading(
+                number, channel, subject, value, standing, raw, at_s, note, others, frame
+            )
             self.readings.append(reading)
             self.log(reading)
             return reading
 
         others = tuple(keep(s.value, s.raw, "between two samples") for s in seen.passed_over)
-        return keep(seen.value, seen.raw, seen.note, others)
+        return keep(seen.value, seen.raw, seen.note, others, seen.frame)
 
     def ending(self, do: Do, vigil: Vigil) -> Unavailable | str:
         """Keep the last that was seen of an `until`, and say what it did."""

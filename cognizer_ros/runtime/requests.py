@@ -20,6 +20,7 @@ class Observe:
     timeout_s: float = 0.0
     watch: str = ""
     mark: bool = False
+    frame_later: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,17 @@ class Observation:
     note: str = ""
     doubt: str = ""
     passed_over: tuple[Sighting, ...] = ()
+    frame: str = ""
+
+
+@dataclass(frozen=True)
+class Collect:
+    frame: str
+
+
+@dataclass(frozen=True)
+class Collected:
+    raw: bytes = b""
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,15 @@ class Ledger:
                 table, row = _row(entry)
                 self._insert(table, (run, at_s, *row))
 
+    def attach(self, run: str, reading: int, frame: bytes) -> None:
+        """Give a reading the frame that came after it, or say that none came."""
+        newest = "SELECT rowid FROM readings WHERE run = ? AND id = ? ORDER BY rowid DESC"
+        with self._reporting(), self._database:
+            self._database.execute(
+                f"UPDATE readings SET raw = ?, note = note || ? WHERE rowid = ({newest})",
+                (frame, "" if frame else " (its frame was lost)", run, reading),
+            )
+
     def finish(self, run: str, result: Report | CognizerError) -> None:
         row: tuple[Any, ...] = (None, str(result), None, None)
         if isinstance(result, Report):

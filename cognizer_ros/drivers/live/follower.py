@@ -42,8 +42,9 @@ class _Watch(Generic[Item]):
         else:
             is_new = not self.low <= value <= self.high
             self.low, self.high = min(self.low, value), max(self.high, value)
-        raw = finding.raw() if is_new or not finding.bulky else b""
-        return Sample(value, raw, note=finding.note, doubt=finding.doubt)
+        raw = b"" if finding.bulky else finding.raw()
+        frame = finding.raw if finding.bulky and is_new else None
+        return Sample(value, raw, note=finding.note, doubt=finding.doubt, frame=frame)
 
 
 class Follower(ABC, Generic[Item]):
