@@ -18,7 +18,7 @@ import threading
 import time
 from contextlib import contextmanager
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Queue
 
 import cv2
 import numpy as np
@@ -108,7 +108,7 @@ def waits(ask, hertz, count, pause_s=0.0):
 
 
 def call(client, request):
-    answers = SimpleQueue()
+    answers = Queue()
     client.call_async(request).add_done_callback(answers.put)
     return answers.get(timeout=10).result()
 
@@ -156,7 +156,7 @@ def observation(node, label, folder):
 
 def time_to_stop(node, victim, number, folder):
     """From the signal until the zero reaches a subscriber of the drive's topic."""
-    task, heard = folder / "task.yaml", SimpleQueue()
+    task, heard = folder / "task.yaml", Queue()
     task.write_text("claims: {far: {do: {speed: 0.01 m/s, for: 3 s}, check: clearance > 1 m}}")
     listening = node.create_subscription(Twist, "cmd_vel", lambda m: heard.put(m.linear.x), 10)
     with nodes(ROVER) as up, running(start("run", task, *SIMULATED)) as run:

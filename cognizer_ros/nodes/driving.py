@@ -1,7 +1,7 @@
 """Drives a run on real time: replies from ROS go in, and calls and ledger entries come out."""
 
 import time
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 
 from cognizer_ros.core.errors import CognizerError, StoreError
 from cognizer_ros.core.report import Report, Watcher
@@ -18,7 +18,7 @@ _CLAIMS_PER_PROGRESS = 200
 
 
 def drive(run: Run, links: Links, ledger: Ledger, watcher: Watcher) -> Report:
-    events: SimpleQueue[Event] = SimpleQueue()
+    events: Queue[Event] = Queue()
     store_error: StoreError | None = None
     frames = FrameCourier(run.id, links, ledger)
     next_progress_at = 0.0

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 
 from cognizer_ros.core.entries import Entry
 from cognizer_ros.core.evidence import Reading
@@ -18,7 +18,7 @@ class FrameCourier:
     def __init__(self, run: str, links: Links, ledger: Ledger) -> None:
         self._run, self._links, self._ledger = run, links, ledger
         self._awaited: set[int] = set()
-        self._arrived: SimpleQueue[tuple[int, bytes]] = SimpleQueue()
+        self._arrived: Queue[tuple[int, bytes]] = Queue()
 
     def send_for(self, entries: Iterable[Entry]) -> None:
         for entry in entries:

@@ -4,7 +4,7 @@ import time
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue
 from typing import Any
 
 from action_msgs.msg import GoalStatus
@@ -57,7 +57,7 @@ class _Goal:
         self._heard_at = self._asked_at = time.monotonic()
         self._is_running = self._has_asked = False
         self._cancel_at = 0.0
-        self._answers: SimpleQueue[Any] = SimpleQueue()
+        self._answers: Queue[Any] = Queue()
         self._sent = SentGoal(client, fill(Solve.Goal(), request), self._hear)
 
     def result(self) -> Any:
