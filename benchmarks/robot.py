@@ -159,14 +159,15 @@ def time_to_stop(node, victim, number, folder):
     task, heard = folder / "task.yaml", Queue()
     task.write_text("claims: {far: {do: {speed: 0.01 m/s, for: 3 s}, check: clearance > 1 m}}")
     listening = node.create_subscription(Twist, "cmd_vel", lambda m: heard.put(m.linear.x), 10)
+    speeds = iter(lambda: heard.get(timeout=20), None)
     with nodes(ROVER) as up, running(start("run", task, *SIMULATED)) as run:
         guardian, solver = children(up.pid)
         pid = {"run": run.pid, "solver": solver, "worker": children(guardian)[0]}[victim]
-        next(speed for speed in iter(heard.get, None) if speed)
+        next(speed for speed in speeds if speed)
         time.sleep(0.3 + random.random() / 10)
         started = time.perf_counter()
         os.kill(pid, number)
-        next(speed for speed in iter(heard.get, None) if not speed)
+        next(speed for speed in speeds if not speed)
         elapsed = time.perf_counter() - started
         if number == signal.SIGSTOP:
             os.kill(pid, signal.SIGCONT)

@@ -52,9 +52,13 @@ def _serve(
         Device(name, driver, station, origin=rig_file.origins[name])
         for name, driver in rig_file.drivers.items()
     ]
-    with closing(GraphAccess(options.topics, station, key, sim_time=options.sim_time)) as access:
+    access = GraphAccess(
+        options.topics, station, key, sim_time=options.sim_time, after_crash=bool(left)
+    )
+    with closing(access):
         access.serve(rig_file.drivers)
         station.recover(left)
+        access.await_discovery()
         if not tether.should_stop():
             _serve_nodes(devices, station, options.namespace, options.lifeline, tether)
         end_soon()

@@ -1,13 +1,15 @@
 """Gives the ROS drivers of a process their place on the user's graph."""
 
 import threading
+import time
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
-from cognizer_ros.drivers.base import Driver
+from cognizer_ros.drivers.base import POLL_S, Driver
 from cognizer_ros.drivers.ros.driver import RosDriver
+from cognizer_ros.nodes.fresh_ports import first_free_ports_held
 from cognizer_ros.runtime.station import Station
 
 if TYPE_CHECKING:
@@ -25,16 +27,17 @@ def joined(namespace: str, host: "Host", *, sim_time: bool = False) -> Iterator[
 
     with ros_context(on_network=True) as context:
         name = f"cognizer_{uuid.uuid4().hex[:8]}"
-        main, clock = (
-            Node(
-                each,
-                namespace=namespace,
-                context=context,
-                start_parameter_services=False,
-                enable_rosout=False,
+        with first_free_ports_held(context.get_domain_id()) if host.after_crash else nullcontext():
+            main, clock = (
+                Node(
+                    each,
+                    namespace=namespace,
+                    context=context,
+                    start_parameter_services=False,
+                    enable_rosout=False,
+                )
+                for each in (name, f"{name}_clock")
             )
-            for each in (name, f"{name}_clock")
-        )
         with spinning(main):
             try:
                 yield Graph(main, GraphClock(clock, in_charge=sim_time), host)
@@ -45,13 +48,11 @@ def joined(namespace: str, host: "Host", *, sim_time: bool = False) -> Iterator[
 class GraphAccess:
     """Joins when a driver first asks, so that making serial instruments safe never waits for it."""
 
-    def __init__(self, namespace: str, station: Station, key: bytes, *, sim_time: bool) -> None:
-        self._namespace, self._station, self._key, self._sim_time = (
-            namespace,
-            station,
-            key,
-            sim_time,
-        )
+    def __init__(
+        self, namespace: str, station: Station, key: bytes, *, sim_time: bool, after_crash: bool
+    ) -> None:
+        self._namespace, self._station, self._key = namespace, station, key
+        self._sim_time, self._after_crash = sim_time, after_crash
         self._graph: Graph | None = None
         self._lock = threading.Lock()
         self._stack = ExitStack()
@@ -62,6 +63,11 @@ class GraphAccess:
                 driver.graph = self._join
                 self._station.motions.clocks[name] = lambda: self._join().clock.now()
 
+    def await_discovery(self) -> None:
+        """After a crash, stops are repeated until every subscriber has had time to turn up."""
+        while self._graph and self._graph.is_recovering:
+            time.sleep(POLL_S)
+
     def close(self) -> None:
         self._stack.close()
 
@@ -70,8 +76,8 @@ class GraphAccess:
             if self._graph is None:
                 from cognizer_ros.drivers.ros.graph import Host
 
-                station = self._station
-                host = Host(self._key, bool(station.rig.controls), lambda: station.is_leased)
+                station, acts = self._station, bool(self._station.rig.controls)
+                host = Host(self._key, acts, lambda: station.is_leased, self._after_crash)
                 joining = joined(self._namespace, host, sim_time=self._sim_time)
                 self._graph = self._stack.enter_context(joining)
             return self._graph

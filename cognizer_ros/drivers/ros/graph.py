@@ -27,6 +27,8 @@ class Host:
     """What a process shares with those that replace it after a crash."""
     has_controls: bool = False
     is_leased: Callable[[], bool] = lambda: False
+    after_crash: bool = False
+    """The process before it died with a control away from safe."""
 
 
 class Graph:
@@ -45,6 +47,11 @@ class Graph:
     @property
     def age_s(self) -> float:
         return time.monotonic() - self._joined_at
+
+    @property
+    def is_recovering(self) -> bool:
+        """Something may be moving, under a subscriber that has yet to be discovered."""
+        return self.host.after_crash and self.age_s < DISCOVERY_S
 
     def resolve(self, name: str) -> str:
         return name if name.startswith("/") else f"{self.namespace.rstrip('/')}/{name}"

@@ -159,16 +159,15 @@ class TopicOutlet:
             raw: bytes = serialize_message(self._message(self._away))
             self._publisher.publish(raw)
             rates = [keys.rate for _, keys in self._controls.values() if keys.rate]
-            if rates and self._away and not self._timer:
+            if ((rates and self._away) or self._graph.is_recovering) and not self._timer:
+                period_s = 1 / max(rates) if rates else _REPEAT_S
                 steady = Clock(clock_type=ClockType.STEADY_TIME)
-                self._timer = self._graph.node.create_timer(
-                    1 / max(rates), self._repeat, clock=steady
-                )
+                self._timer = self._graph.node.create_timer(period_s, self._repeat, clock=steady)
             return raw
 
     def _repeat(self) -> None:
         with self._lock:
-            if self._away:
+            if self._away or self._graph.is_recovering:
                 self._publish()
             elif self._timer:
                 self._graph.node.destroy_timer(self._timer)
