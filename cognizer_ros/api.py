@@ -10,9 +10,8 @@ from cognizer_ros.core.plain import plain
 from cognizer_ros.core.report import Report, Watcher
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.files.document import read_text
-from cognizer_ros.files.request import SolveRequest
+from cognizer_ros.files.request import PatternFile, SolveRequest
 from cognizer_ros.files.schema import parse_positive_seconds
-from cognizer_ros.files.task_file import vet_task
 from cognizer_ros.nodes.local import solve_locally
 
 FilePath = str | os.PathLike[str]
@@ -27,6 +26,7 @@ def solve(
     repair: bool = False,
     settle_all: bool = False,
     params: Mapping[str, object] | None = None,
+    patterns: FilePath | Sequence[FilePath] = (),
     store: FilePath | None = None,
     namespace: str = "",
     sim_time: bool = False,
@@ -39,7 +39,7 @@ def solve(
     """
     settings = [f"{name}={value}" for name, value in (params or {}).items()]
     request = make_request(
-        task, budget, accept, repair=repair, settle_all=settle_all, store=store, params=settings
+        task, budget, accept, repair=repair, settle_all=settle_all, store=store, params=settings, patterns=[patterns] if isinstance(patterns, str | os.PathLike) else patterns,
     )
     result: dict[str, Any] = plain(submit(request, rig, namespace, Watcher(), sim_time=sim_time))
     return result
@@ -54,6 +54,7 @@ def make_request(
     settle_all: bool,
     store: FilePath | None,
     params: Sequence[str] = (),
+    patterns: Sequence[FilePath] = (),
 ) -> SolveRequest:
     budget_s = 0.0
     if budget is not None:
@@ -63,14 +64,29 @@ def make_request(
             raise InputError(f"budget: {error}") from None
     return SolveRequest(
         task=read_text(Path(task)),
-        task_name=os.fspath(task).encode(errors="replace").decode(),
+        task_name=_sendable(os.fspath(task)),
         budget_s=budget_s,
         accept=None if accept is None else Standing.parse(accept),
         repair=repair,
         settle_all=settle_all,
-        params=tuple(text.encode(errors="replace").decode() for text in params),
+        params=tuple(map(_sendable, params)),
+        patterns=pattern_files(patterns),
         store=str(Path(store).absolute()) if store else "",
     )
+
+
+def pattern_files(paths: Sequence[FilePath]) -> tuple[PatternFile, ...]:
+    """A folder stands for the YAML files in it, in the order of their names."""
+    files: list[Path] = []
+    for path in map(Path, paths):
+        if not (found := sorted(path.glob("[!.]*.y*ml")) if path.is_dir() else [path]):
+            raise InputError(f"{path}: holds no YAML files. Name a file or a folder of patterns.")
+        files += found
+    return tuple(PatternFile(_sendable(str(f)), read_text(f)) for f in dict.fromkeys(files))
+
+
+def _sendable(text: str) -> str:
+    return text.encode(errors="replace").decode()
 
 
 def submit(
@@ -80,7 +96,7 @@ def submit(
         return solve_locally(request, Path(rig), namespace, watcher, sim_time=sim_time)
     if sim_time:
         raise InputError("simulated time is chosen where the nodes start. Give it with a rig.")
-    vet_task(request.document(), request.params)
+    request.vet(request.document(), None)
     from cognizer_ros.nodes.remote import solve_remotely  # loads ROS
 
     return solve_remotely(request, namespace, watcher)

@@ -3,5 +3,6 @@ string claim
 string parent
 bool confirmed
 string reason
+string meaning          # what its pattern says is wrong
 Setting[] remedy
 string remedy_withheld  # why the remedy was not tried

@@ -11,3 +11,5 @@ float64 settle_s
 float64 max_time_s  # the longest that it may be away from safe; 0: no limit
 string[] affects    # quantities that a `do` or remedy on it outdates; empty: all
 float64 price_s     # settling included
+string role
+string group

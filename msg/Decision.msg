@@ -5,3 +5,4 @@ string route
 string channel
 Option[] options
 float64 remaining_s
+string reason  # why that option won

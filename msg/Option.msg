@@ -1,5 +1,5 @@
 # One priced way to get at an open item.
 string route     # look, act or descend
-string channel
+string channel   # or the backbone of a descent
 float64 price_s  # NaN when not known beforehand
 bool available

@@ -3,21 +3,32 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from cognizer_ros.api import pattern_files
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.exit_status import ExitStatus
 from cognizer_ros.files.document import Document
+from cognizer_ros.files.pattern_file import is_pattern_file
+from cognizer_ros.files.request import PatternFile, SolveRequest
 from cognizer_ros.files.rig_file import read_rig
-from cognizer_ros.files.task_file import read_task, vet_task
 
 
-def check_files(files: Sequence[Path], rig_path: Path | None, params: Sequence[str]) -> int:
+def check_files(
+    files: Sequence[Path], rig_path: Path | None, params: Sequence[str], patterns: Sequence[Path]
+) -> int:
     """Tasks are checked against every rig that is named. A file with `devices` is a rig."""
     rigs = [Document.load(rig_path)] if rig_path else []
+    own = dict.fromkeys(pattern_files(patterns))
     tasks: list[Document] = []
     for document in map(Document.load, files):
-        is_rig = isinstance(document.data, dict) and "devices" in document.data
-        (rigs if is_rig else tasks).append(document)
-
+        if is_pattern_file(document):
+            own[PatternFile(document.name, document.text)] = None
+        else:
+            is_rig = isinstance(document.data, dict) and "devices" in document.data
+            (rigs if is_rig else tasks).append(document)
+    request = SolveRequest("", params=tuple(params), patterns=tuple(own))
+    if count := len(request.own_patterns):
+        names = ", ".join(file.name for file in own)
+        print(f"{names}: valid ({count} pattern{'s' * (count > 1)})")
     read = []
     for document in rigs:
         read.append(rig := read_rig(document).rig)
@@ -27,9 +38,9 @@ def check_files(files: Sequence[Path], rig_path: Path | None, params: Sequence[s
     for document in tasks:
         try:
             for rig in read:
-                read_task(document, rig, params)
+                request.vet(document, rig)
             if not read:
-                vet_task(document, params)
+                request.vet(document, None)
         except InputError as error:
             problems.append(str(error))
         else:

@@ -5,16 +5,35 @@ import tempfile
 import uuid
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from cognizer_ros.api import make_request
 from cognizer_ros.cli.running import run_and_show
 from cognizer_ros.core.exit_status import ExitStatus
+from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.files.shipped import shipped
 from cognizer_ros.nodes.topology import discovery_defaults
 from cognizer_ros.sim.mock_bench import MockBench
 from cognizer_ros.sim.regulator import Parts
 from cognizer_ros.sim.simulated_rover import simulated_rover
+
+
+EXECUTED = {
+    "ceil-div": "A ceil_div(n, d) that is wrong for some inputs, really executed in a sandbox.",
+    "chip": "A model of a chip, really executed. The claims are about the chip, not the model.",
+}
+
+
+def executed(which: str, store: Path | None, *, as_json: bool) -> int:
+    folder = shipped(f"config/{which}")
+    patterns = [*folder.glob("*.patterns.yaml")]
+    options = "".join(f" --patterns {path.name} --repair" for path in patterns)
+    task, rig = folder / f"{which}.task.yaml", folder / f"{which}.rig.yaml"
+    request = make_request(
+        task, None, None, repair=bool(patterns), settle_all=False, store=store, patterns=patterns
+    )
+    return _show(EXECUTED[which], options, request, rig, "", as_json=as_json)
 
 
 def bench(faults: Sequence[str], store: Path | None, *, as_json: bool) -> int:
@@ -68,12 +87,25 @@ def _run(
     sim_time: bool = False,
 ) -> int:
     task = shipped(f"config/{name}.task.yaml")
+    options = " --accept simulated" + " --repair" * repair + " --sim-time" * sim_time
+    request = make_request(task, None, "simulated", repair=repair, settle_all=False, store=store)
+    return _show(scene, options, request, rig, namespace, as_json=as_json, sim_time=sim_time)
+
+
+def _show(
+    scene: str,
+    options: str,
+    request: SolveRequest,
+    rig: Path,
+    namespace: str,
+    *,
+    as_json: bool,
+    sim_time: bool = False,
+) -> int:
     if not as_json:
-        options = "--accept simulated" + " --repair" * repair + " --sim-time" * sim_time
-        print(f"{scene}\n$ cognizer run {task.name} --rig {rig.name} {options}\n", flush=True)
+        task = Path(request.task_name).name
+        print(f"{scene}\n$ cognizer run {task} --rig {rig.name}{options}\n", flush=True)
     # Unless asked, a demo leaves nothing among the records of real hardware.
     with tempfile.TemporaryDirectory() as scratch:
-        request = make_request(
-            task, None, "simulated", repair=repair, settle_all=False, store=store or scratch
-        )
+        request = replace(request, store=request.store or scratch)
         return run_and_show(request, rig, namespace, as_json=as_json, sim_time=sim_time)

@@ -17,6 +17,9 @@ _store = click.option("--store", type=_PATH, metavar="DIR", help="Where the ledg
 _json = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 _namespace = click.option("--namespace", default="", metavar="NAME", help="The ROS namespace.")
 _set = click.option("--set", "params", multiple=True, metavar="NAME=VALUE", help="Set a param.")
+_patterns = click.option(
+    "--patterns", multiple=True, type=_PATH, help="A file or folder of your own patterns."
+)
 _sim_time = click.option("--sim-time", is_flag=True, help="Time motions and rates by /clock.")
 _FAULTS = (
     "Faults of the bench: short, lossy-lead, drifted-reference, thermal-foldback. Of the rover: "
@@ -41,9 +44,11 @@ def main() -> None:
 @click.option(
     "--accept", metavar="STANDING", help="The weakest evidence that counts: simulated, say."
 )
-@click.option("--repair", is_flag=True, help="Try the remedies that the task offers.")
+@click.option("--repair", is_flag=True, help="Try remedies, and the candidates of patterns.")
 @click.option("--all", "settle_all", is_flag=True, help="Do not stop at the first refuted claim.")
+@click.option("--why", is_flag=True, help="Show every choice, with its options and prices.")
 @_set
+@_patterns
 @_store
 @_json
 @_namespace
@@ -55,7 +60,9 @@ def run(
     accept: str | None,
     repair: bool,
     settle_all: bool,
+    why: bool,
     params: tuple[str, ...],
+    patterns: tuple[Path, ...],
     store: Path | None,
     as_json: bool,
     namespace: str,
@@ -68,9 +75,9 @@ def run(
         from cognizer_ros.cli.running import run_and_show
 
         request = make_request(
-            task, budget, accept, repair=repair, settle_all=settle_all, store=store, params=params
+            task, budget, accept, repair=repair, settle_all=settle_all, store=store, params=params, patterns=patterns
         )
-        return run_and_show(request, rig, namespace, as_json=as_json, sim_time=sim_time)
+        return run_and_show(request, rig, namespace, as_json=as_json, sim_time=sim_time, why=why)
 
     _exit_with(work, as_json=as_json)
 
@@ -95,15 +102,16 @@ def up(rig: Path, store: Path | None, namespace: str, sim_time: bool) -> None:
 @click.argument("files", nargs=-1, type=_PATH)
 @click.option("--rig", type=_PATH, help="The rig to check the tasks against.")
 @_set
-def check(files: tuple[Path, ...], rig: Path | None, params: tuple[str, ...]) -> None:
-    """Validate task and rig files. Touches no device."""
-    if not files and not rig:
-        raise click.UsageError("Name a task, a rig, or both.")
+@_patterns
+def check(files: tuple[Path, ...], rig: Path | None, params: tuple[str, ...], patterns: tuple[Path, ...]) -> None:
+    """Validate task, rig and pattern files. Touches no device."""
+    if not files and not rig and not patterns:
+        raise click.UsageError("Name a task, a rig or patterns.")
 
     def work() -> int:
         from cognizer_ros.cli.checking import check_files
 
-        return check_files(files, rig, params)
+        return check_files(files, rig, params, patterns)
 
     _exit_with(work)
 
@@ -125,19 +133,23 @@ def scan(out: Path, listen: str, force: bool, namespace: str) -> None:
 
 
 @main.command(epilog=_FAULTS)
-@click.argument("which", type=click.Choice(["bench", "rover", "boxes"]), default="bench")
+@click.argument("which", type=click.Choice(["bench", "rover", "boxes", "ceil-div", "chip"]), default="bench")
 @click.option("--fault", metavar="NAME", help="Or none. On the bench, lossy-lead by default.")
 @_store
 @_json
 def demo(which: str, fault: str | None, store: Path | None, as_json: bool) -> None:
-    """Repair a mock bench, check a mock rover, or push two boxes in Gazebo."""
+    """Repair a mock bench, check a mock rover, push boxes in Gazebo, or check code in a sandbox."""
     if which == "boxes" and (fault or as_json):
         raise click.UsageError("The boxes are two runs, and take neither --fault nor --json.")
+    if which in ("ceil-div", "chip") and fault:
+        raise click.UsageError("That demo runs code, and takes no --fault.")
 
     def work() -> int:
         from cognizer_ros.cli import demos
 
         faults = [] if fault in (None, "none") else [str(fault)]
+        if which in demos.EXECUTED:
+            return demos.executed(which, store, as_json=as_json)
         if which == "bench":
             return demos.bench(faults if fault else ["lossy-lead"], store, as_json=as_json)
         return (

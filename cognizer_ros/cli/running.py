@@ -28,19 +28,20 @@ def run_and_show(
     *,
     as_json: bool,
     sim_time: bool = False,
+    why: bool = False,
 ) -> int:
     with stop_requests() as stop_requested:
         with _live_tree(shown=sys.stderr.isatty() and not as_json) as on_progress:
             watcher = Watcher(on_progress, stop_requested)
             report = submit(request, rig, namespace, watcher, sim_time=sim_time)
         try:
-            print(json.dumps(plain(report)) if as_json else _for_people(report), flush=True)
+            print(json.dumps(plain(report)) if as_json else _for_people(report, why=why), flush=True)
         except BrokenPipeError:  # as under `| head`: the status must still be the verdict's
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return _STATUS[report.verdict] if report.safe else ExitStatus.UNSAFE
 
 
-def _for_people(report: Report) -> str:
+def _for_people(report: Report, *, why: bool) -> str:
     from rich.console import Console
 
     from cognizer_ros.reports.terminal import render
@@ -48,7 +49,7 @@ def _for_people(report: Report) -> str:
     # In a log, a line that is not wrapped can be searched for.
     console = Console(width=None if sys.stdout.isatty() else 240)
     with console.capture() as capture:
-        console.print(render(report))
+        console.print(render(report, why=why))
     return "\n".join(line.rstrip() for line in capture.get().splitlines())
 
 

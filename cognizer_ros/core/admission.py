@@ -85,6 +85,7 @@ def _is_of(claim: Obligation, trial: Trial, inquiry: Inquiry) -> bool:
 def _entails(argument: Argument, claim: Obligation) -> bool:
     return (
         argument.entails
+        and not (claim.unit.valid_if or claim.timing.watch_s)  # premises speak of neither
         and bool(argument.premises)
         and all(premise.passed for premise in argument.premises)
         and all(r.counts(claim.standing) for premise in argument.premises for r in premise.evidence)

@@ -1,6 +1,6 @@
 """A goal, with the propositions around it split three ways."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -23,7 +23,11 @@ class Anchor:
     question: Obligation | None = None
     """The claim that this node is about, narrowed to the points in question. None at the root."""
     objection: Outcome | None = None
-    """The failure to be explained. None when the question could not be afforded."""
+    """The failure to be explained. None when the question could not be measured."""
+    unknown: bool = False
+    """Nothing could measure the question at any price."""
+    seen: Callable[[str], Reading | None] = lambda quantity: None
+    """What is on record of a quantity in the question's state, whoever asked for it."""
     tried: tuple[str, ...] = ()
     """Backbones that were discarded here."""
 

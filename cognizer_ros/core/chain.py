@@ -25,12 +25,21 @@ class Chain:
         self.looked_on: set[Obligation] = set()
         """Those that were only looked at, behind a gate that had not passed."""
         self._inquiry = inquiry
+        self._revisions: dict[Obligation, int] = {}
         self._by_name = {claim.unit.name: claim for claim in claims}
 
     def failed(self) -> list[Obligation]:
         return [c for c in self.claims if c in self.outcomes and self.outcomes[c].failed]
 
+    def holds_now(self) -> bool:
+        """Whether every claim has passed since the latest remedy."""
+        revision = self._inquiry.world.revision
+        return all(
+            self._revisions.get(c) == revision and self.outcomes[c].passed for c in self.claims
+        )
+
     async def note(self, claim: Obligation, outcome: Outcome) -> Outcome:
+        self._revisions[claim] = self._inquiry.world.revision
         self.outcomes[self._by_name.get(claim.unit.name, claim) if claim.gated else claim] = outcome
         await Record(Checked(claim, outcome))
         return outcome
@@ -39,6 +48,7 @@ class Chain:
         """Apply `work` to each claim that the rules allow to run."""
         revision = self._inquiry.world.revision
         self.outcomes.clear()
+        self._revisions.clear()
         self.looked_on.clear()
         self.blocked, may_look = None, False
         for units in stages([claim.unit for claim in self.claims]):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
+from cognizer_ros.core.checks.binding import ANY_TEXT
 from cognizer_ros.core.errors import InputError, suggest
 from cognizer_ros.core.settings import Setting, Settings, Value, show_value
 from cognizer_ros.core.si import parse_amount, parse_unit, show_amount
@@ -29,6 +30,12 @@ class Channel:
     """It reads a change since a mark."""
     price_s: float = 0.0
     priced: bool = False
+    role: str = ""
+    """What its quantity is in the system, for patterns."""
+    group: str = ""
+    """The part of the system that it has that role in."""
+    fed_by: str = ""
+    """The quantity one stage upstream."""
 
     @property
     def name(self) -> str:
@@ -66,6 +73,8 @@ class Control:
     """The longest that it may be away from safe. A control that has one is a motion."""
     affects: tuple[str, ...] = ()
     price_s: float = 0.0
+    role: str = ""
+    group: str = ""
 
     def parse(self, text: str) -> Setting:
         is_word = self.choices or text == self.safe
@@ -76,6 +85,9 @@ class Control:
         shown = show_value(value, self.unit)
         if isinstance(value, str) and value == self.safe:
             pass  # as CANCEL is for a goal that is a number
+        elif ANY_TEXT in self.choices:
+            if not isinstance(value, str) or not value:
+                raise InputError(f"{self.name} takes text. Give it some.")
         elif self.choices:
             if value not in self.choices:
                 raise InputError(f"{self.name} cannot be '{shown}'. {suggest(shown, self.choices)}")
@@ -117,3 +129,5 @@ class Description:
     channels: tuple[Channel, ...] = ()
     controls: tuple[Control, ...] = ()
     interlocks: tuple[Interlock, ...] = ()
+    unmeasured: tuple[Channel, ...] = ()
+    """Quantities of the rig that no device reads."""

@@ -10,6 +10,7 @@ from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.needs import All, Read
 from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Outcome, Trial, not_run
+from cognizer_ros.core.permission import forbidden
 from cognizer_ros.core.settings import Settings
 from cognizer_ros.core.weighing import Weighing
 
@@ -49,8 +50,8 @@ def _impermissible(claim: Obligation, inquiry: Inquiry) -> str | None:
     unit, parent = claim.unit, claim.parent
     if parent is None:
         return None
-    if unnamed := unit.controls - set(inquiry.task.named):
-        return f"it needs {min(unnamed)}, which the task does not name"
+    if claim.is_proposed and (reason := forbidden(unit, parent, inquiry.task, inquiry.rig)):
+        return reason
     states = set(inquiry.states(claim))
     if parent.gated and (unit.do or not states <= set(inquiry.states(parent))):
         return "nothing is set or done under a gate that has not passed"

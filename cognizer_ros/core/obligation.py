@@ -41,7 +41,12 @@ class Obligation:
 
     @property
     def backbone(self) -> str:
-        return self.key[-1][1]
+        """Where it came from. The K of a proposed unit was proposed with it."""
+        return next((name for _, name, _ in reversed(self.key) if name != WRITTEN), WRITTEN)
+
+    @property
+    def is_proposed(self) -> bool:
+        return self.backbone != WRITTEN
 
     def ancestors(self) -> Iterator["Obligation"]:
         if self.parent:

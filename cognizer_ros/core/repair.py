@@ -1,10 +1,13 @@
-"""When a remedy may be tried."""
+"""When a remedy, or a proposer's candidate, may be tried."""
 
 from cognizer_ros.core.chain import Chain
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.needs import Record, Repair
 from cognizer_ros.core.notes import RemedyWithheld
 from cognizer_ros.core.obligation import Obligation
+from cognizer_ros.core.outcome import not_run
+from cognizer_ros.core.permission import out_of_bounds
+from cognizer_ros.core.settings import Settings, show_settings
 
 
 async def repair(chain: Chain, inquiry: Inquiry) -> None:
@@ -12,21 +15,39 @@ async def repair(chain: Chain, inquiry: Inquiry) -> None:
     for claim in chain.failed():
         if not claim.unit.remedy or claim.unit.remedy in inquiry.world.remedies:
             continue
-        if reason := _reason_to_withhold(claim, chain, inquiry):
+        counterexample = chain.outcomes[claim].telling
+        assert counterexample
+        if reason := _reason_to_withhold(claim, counterexample.point, chain, inquiry):
             await Record(RemedyWithheld(claim, reason))
         else:
             await Repair(claim)
             return
 
 
-def _reason_to_withhold(claim: Obligation, chain: Chain, inquiry: Inquiry) -> str | None:
-    counterexample = chain.outcomes[claim].telling
-    assert counterexample
+async def adopt(chain: Chain, inquiry: Inquiry) -> None:
+    """Put a backbone's candidate in force, ahead of the units that will test it."""
+    first = chain.claims[0]
+    if first.unit.remedy in inquiry.world.remedies:
+        return  # what became of it stays on record
+    if reason := _reason_to_withhold(first, first.points[0], chain, inquiry):
+        candidate = show_settings(first.unit.remedy)
+        for claim in chain.claims:
+            await chain.note(claim, not_run(f"the candidate {candidate} was not tried: {reason}"))
+    else:
+        await Repair(first)
+
+
+def _reason_to_withhold(
+    claim: Obligation, point: Settings, chain: Chain, inquiry: Inquiry
+) -> str | None:
+    remedy = claim.unit.remedy
     if claim.gated or claim in chain.looked_on:
         return "a remedy never overrides a gate"
-    if unnamed := {setting.control for setting in claim.unit.remedy} - set(inquiry.task.named):
+    if unnamed := {setting.control for setting in remedy} - set(inquiry.task.named):
         return f"the task does not name {min(unnamed)}"
-    if inquiry.state(claim, counterexample.point, claim.unit.remedy) == counterexample.state:
+    if claim.is_proposed and (reason := out_of_bounds(remedy, inquiry.task, inquiry.rig)):
+        return reason
+    if inquiry.state(claim, point, remedy) == inquiry.state(claim, point):
         return "it would change no setting"  # and so would only test until it passes
     for written in inquiry.objective:
         if written.key in inquiry.performed and not written.unit.repeatable:

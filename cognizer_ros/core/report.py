@@ -61,6 +61,7 @@ class Cause:
     parent: str
     confirmed: bool
     reason: str
+    meaning: str
     remedy: Settings
     remedy_withheld: str
 
@@ -114,6 +115,7 @@ class Decision:
     channel: str
     options: tuple[Option, ...]
     remaining_s: float
+    reason: str
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,8 @@ class Rig:
         self.devices: dict[str, Description] = {}
         self.channels: dict[str, tuple[Channel, ...]] = {}
         """By quantity."""
+        self.quantities: dict[str, Channel] = {}
+        """Each with a channel that gives its unit and role. Those that nothing measures too."""
         self.controls: dict[str, Control] = {}
         self.interlocks: dict[str, Check] = {}
         self.routing: set[str] = set()
@@ -26,6 +28,9 @@ class Rig:
                 self.add_channel(channel)
             for control in device.controls:
                 self.add_control(control)
+        for quantity in {q: None for device in self.devices.values() for q in device.unmeasured}:
+            if quantity.quantity not in self.channels:  # another rig here may measure it
+                self.add_unmeasured(quantity)
         for interlock in {i: None for device in self.devices.values() for i in device.interlocks}:
             self.add_interlock(interlock.name, interlock.check)
 
@@ -34,7 +39,7 @@ class Rig:
         if name in self.controls:
             raise InputError(_both(name))
         others = self.channels.get(name, ())
-        if others and _kind(others[0]) != _kind(channel):
+        if others and kind_of(others[0]) != kind_of(channel):
             raise InputError(
                 f"{channel.name} and {others[0].name} do not read the same kind of value. "
                 "Give them matching units or choices, or different names."
@@ -43,9 +48,27 @@ class Rig:
             raise InputError(
                 f"'{name}' is a change since a mark, so it has one channel. Rename it."
             )
+        described = self.quantities.setdefault(name, channel)
+        if not any(_place(described)):
+            self.quantities[name] = channel if any(_place(channel)) else described
         self.channels[name] = (*others, channel)
         self.routing.update(setting.control for setting in channel.via)
         self._terms.setdefault(name, Term(channel.unit, channel.choices, is_control=False))
+
+    def add_unmeasured(self, quantity: Channel) -> None:
+        if (name := quantity.quantity) in self._terms:
+            raise InputError(f"the rig has '{name}' already. Remove it here.")
+        self.quantities[name] = quantity
+        self._terms[name] = Term(quantity.unit, quantity.choices, is_control=False)
+
+    def upstream(self, quantity: str) -> list[str]:
+        """The stages that feed it, from the first."""
+        stages: dict[str, None] = {quantity: None}
+        while (quantity := self.quantities[quantity].fed_by) in self.quantities:
+            if quantity in stages:
+                break
+            stages[quantity] = None
+        return [*stages][:0:-1]
 
     def add_control(self, control: Control) -> None:
         if control.name in self.channels:
@@ -77,6 +100,8 @@ class Rig:
         return self.controls[name]
 
     def quantity(self, name: str) -> str:
+        if name in self.quantities and name not in self.channels:
+            raise InputError(f"nothing measures '{name}'. Name a quantity that a device reads.")
         if name not in self.channels:
             raise InputError(f"unknown quantity '{name}'. {suggest(name, self.channels)}")
         return name
@@ -107,8 +132,12 @@ def operands(settings: Iterable[Setting]) -> dict[str, Operand]:
     return {setting.control: operand(setting.value, setting.unit) for setting in settings}
 
 
-def _kind(channel: Channel) -> object:
+def kind_of(channel: Channel) -> object:
     return frozenset(channel.choices) or parse_unit(channel.unit).dimension
+
+
+def _place(channel: Channel) -> tuple[str, str, str]:
+    return channel.role, channel.group, channel.fed_by
 
 
 def _both(name: str) -> str:

@@ -16,7 +16,7 @@ Dimension = tuple[int, ...]
 
 # Angle is a dimension, so rpm never passes for Hz. degC is apart from K because only the reader
 # knows whether 20 K means a temperature or a rise.
-_BASES = ("m", "kg", "s", "A", "K", "degC", "rad", "lx", "dB")
+_BASES = ("m", "kg", "s", "A", "K", "degC", "rad", "lx", "dB", "op")
 NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?"
 _LARGEST = Decimal("1e30")
 
@@ -41,6 +41,7 @@ _PREFIXABLE: dict[str, tuple[Decimal | int | str, Dimension]] = {
     "rad": (1, _dimension(rad=1)),
     "lx": (1, _dimension(lx=1)),
     "Hz": (1, _dimension(s=-1)),
+    "OPS": (1, _dimension(op=1, s=-1)),
     "N": (1, _dimension(kg=1, m=1, s=-2)),
     "Pa": (1, _PASCAL),
     "bar": (100_000, _PASCAL),

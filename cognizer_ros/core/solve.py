@@ -12,7 +12,7 @@ from cognizer_ros.core.needs import Propose, Record
 from cognizer_ros.core.notes import CheckedWhole, Discarded, Opened
 from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Argument, Outcome, not_run
-from cognizer_ros.core.repair import repair
+from cognizer_ros.core.repair import adopt, repair
 from cognizer_ros.core.supplement import supplement
 from cognizer_ros.core.unit import Backbone
 
@@ -21,14 +21,15 @@ async def pursue(inquiry: Inquiry) -> None:
     """Solve the task. A remedy outdates what had passed, so it starts over, gates first."""
     task = inquiry.task
     await Record(Opened(inquiry.objective))
-    revision = None
-    while revision != inquiry.world.revision:
-        revision = inquiry.world.revision
-        await solve(Anchor(task.goal, open=task.claims, unobserved=task.needs), inquiry)
+    while await solve(Anchor(task.goal, open=task.claims, unobserved=task.needs), inquiry):
+        pass
 
 
-async def solve(anchor: Anchor, inquiry: Inquiry) -> None:
-    """Work on one node. What it finds is in the notes, so any ending leaves a partial answer."""
+async def solve(anchor: Anchor, inquiry: Inquiry) -> bool:
+    """Work on one node, and say whether a remedy has outdated what lies above it.
+
+    What it finds is in the notes, so any ending leaves a partial answer.
+    """
     revision = inquiry.world.revision
 
     def repaired() -> bool:
@@ -37,55 +38,70 @@ async def solve(anchor: Anchor, inquiry: Inquiry) -> None:
     for _ in range(inquiry.policy.backbones):
         anchor = await supplement(anchor, inquiry)
         if (backbone := await Propose(anchor)) is None:
-            return
+            break
+        tried = (*anchor.tried, backbone.name)
         chain = await _expand(anchor, backbone, inquiry)
-        await chain.run(partial(_discharge, chain, inquiry))
+        if backbone.has_candidate:
+            await adopt(chain, inquiry)
+            if not repaired():
+                anchor = replace(anchor, tried=tried)
+                continue
+        else:
+            await chain.run(partial(_discharge, chain, inquiry))
         if not repaired():
             await repair(chain, inquiry)
-        if repaired():
-            if anchor.question is None:
-                return
+        if repaired() and anchor.question:
             await chain.run(partial(_settle, chain, inquiry))
+        elif repaired():
+            if not chain.holds_now():
+                break
+            revision, chain.blocked = inquiry.world.revision, None
 
         found_fault = bool(chain.failed())
         objection = await _check_whole(anchor, chain, inquiry)
         if objection is None or found_fault or repaired():
-            return
+            break
         await Record(Discarded(chain.claims, objection[1]))
-        tried = (*anchor.tried, backbone.name)
         anchor = replace(anchor if anchor.question else _child(*objection), tried=tried)
+    return repaired()
 
 
 async def _discharge(chain: Chain, inquiry: Inquiry, claim: Obligation) -> Outcome:
     """Settle a unit. A failure becomes a smaller problem; an absence of evidence does not."""
-    revision = inquiry.world.revision
     outcome = await _settle(chain, inquiry, claim)
-    if outcome.failed and claim.depth < inquiry.policy.depth:
-        await solve(_child(claim, outcome), inquiry)
-        if inquiry.world.revision != revision:
-            # The child answered a narrower question, so the unit is checked in its own wording.
-            outcome = await _settle(chain, inquiry, claim)
+    descends = outcome.failed and claim.depth < inquiry.policy.depth
+    if descends and await solve(_child(claim, outcome), inquiry):
+        # The child answered a narrower question, so the unit is checked in its own wording.
+        outcome = await _settle(chain, inquiry, claim)
     return outcome
 
 
 async def _settle(chain: Chain, inquiry: Inquiry, claim: Obligation) -> Outcome:
-    """Measure a unit if that can be afforded, and argue for it only if not."""
+    """Measure a unit if that can be done and afforded, and argue for it only if not."""
     outcome = await check(claim, inquiry)
-    if outcome.unaffordable and not claim.unit.do and claim.depth < inquiry.policy.depth:
-        outcome = await _argue(claim, outcome, inquiry)
+    is_open = not outcome.passed and not outcome.failed and bool(outcome.trials)
+    unknown = is_open and any(q not in inquiry.rig.channels for q in claim.unit.quantities)
+    may_descend = not claim.unit.do and claim.depth < inquiry.policy.depth
+    if (outcome.unaffordable or unknown) and may_descend:
+        outcome = await _argue(claim, outcome, inquiry, unknown=unknown)
     return await chain.note(claim, outcome)
 
 
-async def _argue(claim: Obligation, outcome: Outcome, inquiry: Inquiry) -> Outcome:
-    points = outcome.unaffordable
-    anchor = Anchor(claim.unit.name, claim.unit.assumes, question=claim.narrowed(points))
+async def _argue(
+    claim: Obligation, outcome: Outcome, inquiry: Inquiry, *, unknown: bool
+) -> Outcome:
+    """An unknown block is reframed. What that yields is checked, but never settles it."""
+    points = claim.points if unknown else outcome.unaffordable
+    question = claim.narrowed(points)
+    anchor = Anchor(claim.unit.name, claim.unit.assumes, question=question, unknown=unknown)
     for _ in range(inquiry.policy.backbones):
         anchor = await supplement(anchor, inquiry)
         if (backbone := await Propose(anchor)) is None:
             break
         chain = await _expand(anchor, backbone, inquiry)
         await chain.run(partial(_settle, chain, inquiry))
-        argument = Argument(backbone.name, backbone.entails, points, (*chain.outcomes.values(),))
+        entails = backbone.entails and not unknown
+        argument = Argument(backbone.name, entails, points, (*chain.outcomes.values(),))
         if (outcome := admit(claim, outcome.trials, inquiry, argument)).passed:
             break
         anchor = replace(anchor, tried=(*anchor.tried, backbone.name))

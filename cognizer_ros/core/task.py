@@ -4,12 +4,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from cognizer_ros.core.settings import Settings, overlay
+from cognizer_ros.core.settings import Settings, Value, overlay
 from cognizer_ros.core.standing import DEFAULT_STANDING, Standing
 from cognizer_ros.core.unit import Unit
 
 DEFAULT_BUDGET_S = 60.0
 MAX_DEPTH = 8
+
+
+@dataclass(frozen=True)
+class Permit:
+    """What a proposed experiment may do with a control."""
+
+    control: str
+    values: tuple[Value, ...] = ()
+    """The ends of a range, or each word. With none, whatever the control takes."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +33,9 @@ class Task:
     standing: Standing = DEFAULT_STANDING
     params: Settings = ()
     """For the record: their values are in the units already."""
+    permits: tuple[Permit, ...] = ()
+    patterns: tuple[str, ...] | None = None
+    """The only ones that may be used, if it names any."""
 
     def units(self) -> Iterator[Unit]:
         """Every unit that is written, assumptions included."""
@@ -42,7 +54,17 @@ class Task:
                 if {s.control for s in group} - {s.control for s in order}:
                     order = overlay(order, group)
             in_checks |= {name: None for check in unit.checks for name in check.controls}
-        return tuple({setting.control: None for setting in order} | in_checks)
+        permitted = {permit.control: None for permit in self.permits}
+        return tuple({setting.control: None for setting in order} | in_checks | permitted)
+
+    @cached_property
+    def written(self) -> dict[str, set[Value]]:
+        """By control, the values that its claims are checked under."""
+        values: dict[str, set[Value]] = {}
+        groups = (group for unit in self.units() for group in (unit.given, *unit.sweep))
+        for setting in (setting for group in (self.given, *groups) for setting in group):
+            values.setdefault(setting.control, set()).add(setting.value)
+        return values
 
 
 @dataclass(frozen=True)
@@ -51,7 +73,7 @@ class Policy:
 
     repair: bool = False
     settle_all: bool = False
-    backbones: int = 4
+    backbones: int = 12
     """How many are tried at one node."""
     depth: int = MAX_DEPTH
     seconds_per_token: float = 0.001

@@ -53,6 +53,8 @@ class Unit:
     """K."""
     analogies: tuple[str, ...] = ()
     """Q."""
+    meaning: str = ""
+    """What is wrong if it fails, in words."""
     remedy: Settings = ()
     gate: bool = False
     after: tuple[str, ...] = ()
@@ -103,5 +105,7 @@ class Backbone:
     units: tuple[Unit, ...]
     entails: bool = False
     """Its units together imply the anchor's claim. For a reviewed pattern to say, not a model."""
+    has_candidate: bool = False
+    """The remedy of its first unit is a new answer, and its units speak of that answer."""
     tokens: int = 0
     """What it cost to think of, charged to the budget."""

@@ -5,7 +5,9 @@ from importlib.metadata import entry_points
 from cognizer_ros.core.errors import InputError, suggest
 from cognizer_ros.drivers.camera_schema import CameraSection
 from cognizer_ros.drivers.ros.schema import RosSection
+from cognizer_ros.drivers.sandbox.schema import SandboxSection
 from cognizer_ros.drivers.serial_schema import SerialSection
+from cognizer_ros.drivers.stored.schema import StoreSection
 from cognizer_ros.files.device_schema import DeviceSection
 
 ENTRY_POINT_GROUP = "cognizer_ros.drivers"
@@ -14,6 +16,8 @@ _BUILT_IN: dict[str, type[DeviceSection]] = {
     "serial": SerialSection,
     "ros": RosSection,
     "camera": CameraSection,
+    "store": StoreSection,
+    "sandbox": SandboxSection,
 }
 
 

@@ -3,10 +3,11 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from decimal import Decimal
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from cognizer_ros.core.checks.binding import ANY_TEXT
 from cognizer_ros.core.checks.syntax import KEYWORDS
 from cognizer_ros.core.devices import Description
 from cognizer_ros.core.errors import InputError
@@ -55,8 +56,18 @@ Identifier = Annotated[str, AfterValidator(reporting(_identifier))]
 UnitSymbol = Annotated[str, AfterValidator(reporting(lambda symbol: parse_unit(symbol).symbol))]
 
 
-class ObserveSection(Section):
+class QuantitySection(Section):
     unit: UnitSymbol = ""
+    role: Label | None = None
+    group: Label | None = None
+    fed_by: Identifier | None = None
+
+    def usual_place(self) -> tuple[str, str]:
+        """The role and group that follow from how it is read."""
+        return "", ""
+
+
+class ObserveSection(QuantitySection):
     choices: Annotated[dict[Label, str], BeforeValidator(_replies)] = Field(default_factory=dict)
     """Each word, and how the source spells it. A list if the two are the same."""
     accuracy: str | None = None
@@ -69,6 +80,18 @@ class ObserveSection(Section):
         return False
 
 
+def _any_text(cls: type[Section], keys: Any) -> Any:
+    is_text = isinstance(keys, dict) and str(keys.get("text")).lower() == "true"
+    return keys | {"choices": {ANY_TEXT: ""}} if is_text else keys
+
+
+class TextualObserve(ObserveSection):
+    """With `text: true`, it gives any text."""
+
+    text: bool = False
+    _with_text = model_validator(mode="before")(classmethod(_any_text))
+
+
 class ActSection(Section):
     unit: UnitSymbol = ""
     choices: dict[Label, str] = Field(default_factory=dict)
@@ -79,6 +102,8 @@ class ActSection(Section):
     max_time: PositiveSeconds | None = None
     price: Seconds = 0.0
     affects: Names = Field(default_factory=list)
+    role: Label | None = None
+    group: Label | None = None
 
     def resolution(self) -> Decimal:
         """The smallest step that the driver can express; 0 for any."""
@@ -87,6 +112,14 @@ class ActSection(Section):
     def rest(self) -> str | None:
         """A word that is its safe value, though it otherwise takes numbers."""
         return None
+
+
+class TextualAct(ActSection):
+    """With `text: true`, it takes any text. `choices` may be a list."""
+
+    choices: Annotated[dict[Label, str], BeforeValidator(_replies)] = Field(default_factory=dict)
+    text: bool = False
+    _with_text = model_validator(mode="before")(classmethod(_any_text))
 
 
 class DeviceSection(Section):
@@ -103,6 +136,10 @@ class DeviceSection(Section):
     def reads_at_once(self) -> int:
         """More than one only for a `LiveDriver`."""
         return 1
+
+    def best_standing(self) -> Standing:
+        """The most that this kind of source can give."""
+        return Standing.MEASURED
 
     def address(self) -> tuple[str, str] | None:
         """The key and value of what only one device can have, such as its port."""

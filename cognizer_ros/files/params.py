@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from cognizer_ros.core.checks.binding import ANY_TEXT
+from cognizer_ros.core.checks.substitution import substitute
 from cognizer_ros.core.checks.syntax import FUNCTIONS, KEYWORDS
 from cognizer_ros.core.errors import InputError, suggest
 from cognizer_ros.core.rig import Rig
@@ -12,8 +13,6 @@ from cognizer_ros.core.settings import Setting, Settings
 from cognizer_ros.core.si import NUMBER, normalise, parse_amount
 from cognizer_ros.files.document import Document
 
-# Quoted text, and a number with the unit behind it, are matched only to be left alone.
-_TOKEN = re.compile(rf"""["“][^"”]*["”]|'[^']*'|{NUMBER}\s*°?\w*|(?P<name>[^\W\d]\w*)""")
 _AMOUNT = re.compile(rf"[-+]?{NUMBER}\s*(?P<unit>.*)")
 
 
@@ -33,10 +32,9 @@ class Params:
     def within(self, check: str) -> str:
         """The check with their values written in, so that the report shows what was compared."""
 
-        def written(token: re.Match[str]) -> str:
-            if (text := self.texts.get(token["name"])) is None:
-                return token[0]
-            before, after = check[: token.start()], check[token.end() :]
+        def written(name: str, before: str, after: str) -> str | None:
+            if (text := self.texts.get(name)) is None:
+                return None
             # A serial number is text, though it may be all digits.
             sides = (
                 re.search(r"(\w+)\s*[=!]=\s*$", before[-200:]),
@@ -44,10 +42,9 @@ class Params:
             )
             if not _is_amount(text) or any(s and s[1] in self.text_quantities for s in sides):
                 return f'"{text}"'
-            binds_tightly = before.endswith(("*", "/")) or after.startswith(("*", "/"))
-            return f"({text})" if binds_tightly else text
+            return text
 
-        return _TOKEN.sub(written, check) if self.texts else check
+        return substitute(check, written) if self.texts else check
 
 
 def read_params(
@@ -77,7 +74,7 @@ def _require_free(name: str, rig: Rig | None) -> None:
         raise InputError("use letters, digits and '_', starting with a letter.")
     taken = {*KEYWORDS, *FUNCTIONS}
     if rig:
-        taken |= {*rig.channels, *rig.controls}
+        taken |= {*rig.quantities, *rig.controls}
         taken |= {word for group in rig.channels.values() for word in group[0].choices}
         taken |= {word for control in rig.controls.values() for word in control.choices}
     if name in taken:

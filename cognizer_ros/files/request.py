@@ -1,14 +1,24 @@
 """A task with the options that it is to be run with. `action/Solve.action` has the same fields."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-from cognizer_ros.core.errors import InputError
+from cognizer_ros.core.errors import InputError, suggest
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.core.task import Policy, Task
 from cognizer_ros.files.document import Document
+from cognizer_ros.files.pattern_file import read_own_patterns, shipped_patterns
 from cognizer_ros.files.task_file import read_task
+from cognizer_ros.proposers.pattern import Pattern
+
+
+@dataclass(frozen=True)
+class PatternFile:
+    name: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -20,6 +30,7 @@ class SolveRequest:
     repair: bool = False
     settle_all: bool = False
     params: tuple[str, ...] = ()
+    patterns: tuple[PatternFile, ...] = ()
     store: str = ""
 
     @property
@@ -29,9 +40,35 @@ class SolveRequest:
     def document(self) -> Document:
         return Document(self.task_name or "task", self.task)
 
+    @cached_property
+    def own_patterns(self) -> tuple[Pattern, ...]:
+        return read_own_patterns([Document(file.name, file.text) for file in self.patterns])
+
+    def library(self) -> tuple[Pattern, ...]:
+        """The user's own come first, and replace those that have the same names."""
+        own = {pattern.name for pattern in self.own_patterns}
+        return (*self.own_patterns, *(p for p in shipped_patterns() if p.name not in own))
+
+    def vet(self, document: Document, rig: Rig | None) -> Task:
+        """Without a rig, the task that it gives is of no use but for that."""
+        task = read_task(document, rig, self.params)
+        liked = {name for unit in task.units() for name in unit.analogies}
+        if self.own_patterns or task.patterns or liked:
+            library = self.library()
+            with document.at(("patterns",), "patterns"):
+                _require_known(task.patterns or (), [pattern.name for pattern in library])
+            with document.at(("claims",), "like"):
+                _require_known(liked, [pattern.name for pattern in library if pattern.transfers])
+        return task
+
     def bind(self, document: Document, rig: Rig) -> Task:
         if not 0 <= self.budget_s < math.inf:
             raise InputError(f"the budget is {self.budget_s} s. Give a positive time.")
-        task = read_task(document, rig, self.params)
+        task = self.vet(document, rig)
         standing = task.standing if self.accept is None else self.accept
         return replace(task, budget_s=self.budget_s or task.budget_s, standing=standing)
+
+
+def _require_known(names: Iterable[str], known: list[str]) -> None:
+    for name in sorted({*names} - {*known}):
+        raise InputError(f"no pattern that can be used here is called '{name}'. {suggest(name, known)}")

@@ -9,13 +9,13 @@ from typing import Any
 from pydantic import Field
 
 from cognizer_ros.core.devices import Channel, Control, Description, Interlock
-from cognizer_ros.core.errors import InputError
-from cognizer_ros.core.rig import Rig
+from cognizer_ros.core.errors import InputError, suggest
+from cognizer_ros.core.rig import Rig, kind_of
 from cognizer_ros.core.si import DIMENSIONLESS, normalise, parse_amount, parse_unit
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.drivers.base import Driver
 from cognizer_ros.drivers.registry import device_schema
-from cognizer_ros.files.device_schema import ActSection, DeviceSection, Identifier, parse_range
+from cognizer_ros.files.device_schema import ActSection, DeviceSection, Identifier, QuantitySection, parse_range
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.schema import Label, Section, StandingWord, validate
 
@@ -27,6 +27,7 @@ class _RigSection(Section):
     standing: StandingWord = Standing.MEASURED
     devices: dict[Identifier, dict[str, Any]]
     interlocks: dict[Label, str] = Field(default_factory=dict)
+    unmeasured: dict[Identifier, QuantitySection] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,11 @@ def read_rig(document: Document) -> RigFile:
             )
             with document.at(("devices", device, "observe", quantity), f"quantity '{quantity}'"):
                 rig.add_channel(channels[device][-1])
+    unmeasured = [_placed(Channel("", q, keys.unit), keys) for q, keys in top.unmeasured.items()]
+    for each in unmeasured:
+        with document.at(("unmeasured", each.quantity), f"quantity '{each.quantity}'"):
+            rig.add_unmeasured(each)
+    _require_sound_chains(document, rig)
     for control in rig.controls.values():
         with document.at(("devices", control.device, "act", control.name, "affects"), "affects"):
             for quantity in control.affects:
@@ -79,6 +85,7 @@ def read_rig(document: Document) -> RigFile:
             channels=tuple(channels[device]),
             controls=tuple(rig.controls[name] for name in section.act),
             interlocks=tuple(Interlock(name, lock.text) for name, lock in rig.interlocks.items()),
+            unmeasured=tuple(unmeasured),
         )
         with document.at(("devices", device), f"device '{device}'"):
             drivers[device] = section.make_driver(rig.devices[device])
@@ -134,6 +141,8 @@ def _control(document: Document, device: str, name: str, act: ActSection) -> Con
         max_time_s=act.max_time or 0.0,
         affects=(*act.affects,),
         price_s=act.price,
+        role=act.role or "",
+        group=act.group or "",
     )
 
 
@@ -148,7 +157,7 @@ def _channel(
         relative, absolute = _accuracy(observe.accuracy, observe.unit)
     with document.at((*at, "via"), subject):
         via = tuple(rig.control(name).parse(text) for name, text in observe.via.items())
-    return Channel(
+    channel = Channel(
         device=device,
         quantity=quantity,
         unit=observe.unit,
@@ -156,12 +165,40 @@ def _channel(
         accuracy_relative=relative,
         accuracy_absolute=absolute,
         via=via,
-        standing=min(cap, section.standing),
+        standing=min(cap, section.standing, section.best_standing()),
         setpoint=section.reads_setpoint(quantity) if observe.setpoint is None else observe.setpoint,
         relative=observe.is_relative(),
         price_s=observe.price or 0.0,
         priced=observe.price is not None,
     )
+    return _placed(channel, observe)
+
+
+def _placed(channel: Channel, keys: QuantitySection) -> Channel:
+    role, group = keys.usual_place()
+    return replace(
+        channel, role=keys.role or role, group=keys.group or group, fed_by=keys.fed_by or ""
+    )
+
+
+def _require_sound_chains(document: Document, rig: Rig) -> None:
+    sound: set[str] = set()
+    for start in rig.quantities:
+        walked: set[str] = set()
+        stage = rig.quantities[start]
+        while stage.fed_by and stage.quantity not in sound:
+            walked.add(stage.quantity)
+            at = ("devices", stage.device, "observe") if stage.device else ("unmeasured",)
+            with document.at((*at, stage.quantity, "fed_by"), f"quantity '{stage.quantity}'"):
+                if (source := rig.quantities.get(stage.fed_by)) is None:
+                    hint = suggest(stage.fed_by, rig.quantities)
+                    raise InputError(f"is fed by unknown quantity '{stage.fed_by}'. {hint}")
+                if kind_of(source) != kind_of(stage):
+                    raise InputError(f"is fed by {source.quantity}, another kind of value.")
+                if source.quantity in walked:
+                    raise InputError("feeds itself. Remove one 'fed_by' of the loop.")
+            stage = source
+        sound |= walked
 
 
 def _accuracy(text: str | None, unit: str) -> tuple[Decimal, Decimal]:

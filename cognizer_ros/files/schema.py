@@ -1,6 +1,7 @@
 """The shape of a file, checked by pydantic and reported in the user's terms."""
 
 import unicodedata
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
@@ -9,6 +10,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     ValidationError,
+    ValidationInfo,
     model_validator,
 )
 from pydantic_core import ErrorDetails, PydanticCustomError
@@ -53,6 +55,13 @@ def _label(text: str) -> str:
     return label
 
 
+def _beside_the_file(text: object, info: ValidationInfo) -> Path:
+    if not isinstance(text, str) or not text.isprintable():
+        raise PydanticCustomError("input", "should be the path of one file")
+    assert isinstance(document := info.context, Document)
+    return Path(document.name).absolute().parent / text
+
+
 def reporting(parse: Any) -> Any:
     """A validator from a function that raises `InputError`."""
 
@@ -69,6 +78,8 @@ Seconds = Annotated[float, BeforeValidator(reporting(parse_seconds))]
 PositiveSeconds = Annotated[float, BeforeValidator(reporting(parse_positive_seconds))]
 StandingWord = Annotated[Standing, BeforeValidator(reporting(lambda v: Standing.parse(str(v))))]
 Label = Annotated[str, AfterValidator(reporting(_label))]
+FilePath = Annotated[Path, BeforeValidator(_beside_the_file)]
+"""Relative to the file that names it."""
 Names = Annotated[list[Label], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 
@@ -97,7 +108,7 @@ _Section = TypeVar("_Section", bound=Section)
 
 def validate(document: Document, schema: type[_Section], data: Any, at: Location = ()) -> _Section:
     try:
-        return schema.model_validate(data)
+        return schema.model_validate(data, context=document)
     except ValidationError as error:
         raise _explain(document, at, error.errors()[0]) from None
 

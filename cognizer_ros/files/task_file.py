@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
+from cognizer_ros.core.action_limits import bounded, followable
 from cognizer_ros.core.checks.check import Check
 from cognizer_ros.core.checks.syntax import parse
 from cognizer_ros.core.errors import InputError
@@ -15,10 +16,9 @@ from cognizer_ros.core.precedence import PrecedenceError, stages
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting, Settings
 from cognizer_ros.core.standing import DEFAULT_STANDING
-from cognizer_ros.core.task import DEFAULT_BUDGET_S, MAX_DEPTH, Policy, Task
+from cognizer_ros.core.task import DEFAULT_BUDGET_S, MAX_DEPTH, Permit, Policy, Task
 from cognizer_ros.core.unit import Action, Timing, Unit
 from cognizer_ros.core.world import World
-from cognizer_ros.files.action_limits import bounded
 from cognizer_ros.files.document import Document, Location
 from cognizer_ros.files.params import Params, read_params
 from cognizer_ros.files.schema import (
@@ -60,6 +60,7 @@ class _ClaimSection(Section):
     gate: bool = False
     after: Names = Field(default_factory=list)
     standing: StandingWord | None = None
+    like: Names = Field(default_factory=list)
 
 
 class _TaskSection(Section):
@@ -69,24 +70,21 @@ class _TaskSection(Section):
     standing: StandingWord = DEFAULT_STANDING
     given: dict[str, str] = Field(default_factory=dict)
     needs: Names = Field(default_factory=list)
+    permit: dict[str, Names] = Field(default_factory=dict)
+    patterns: Names | None = None
     check: str | None = None
     claims: dict[Label, _Claim] = Field(default_factory=dict)
 
 
-def read_task(document: Document, rig: Rig, settings: Sequence[str] = ()) -> Task:
-    """`settings` are those of its params, each as NAME=VALUE."""
+def read_task(document: Document, rig: Rig | None, settings: Sequence[str] = ()) -> Task:
+    """`settings` are those of its params, each as NAME=VALUE. Without a rig, names go unchecked."""
     task = _Reader(document, rig).task(settings)
-    if rig.interlocks:
+    if rig and rig.interlocks:
         inquiry = Inquiry(task, rig, Policy(), World(rig))
         for claim in inquiry.objective:
             at = ("check",) if claim.unit is task.whole else ("claims", claim.unit.name)
             _require_permitted(document, at, claim, inquiry)
     return task
-
-
-def vet_task(document: Document, settings: Sequence[str] = ()) -> None:
-    """Find what errors can be found without a rig."""
-    _Reader(document, None).task(settings)
 
 
 class _Reader:
@@ -99,6 +97,10 @@ class _Reader:
         document = self._document
         if isinstance(document.data, dict) and "devices" in document.data:
             raise document.error(("devices",), "this is a rig, not a task. Pass it with --rig.")
+        if isinstance(document.data, dict) and isinstance(document.data.get("patterns"), dict):
+            raise document.error(
+                ("patterns",), "patterns have a file of their own. Pass that with --patterns."
+            )
         top = validate(document, _TaskSection, document.data)
         if not top.claims and top.check is None:
             raise document.error(
@@ -112,8 +114,32 @@ class _Reader:
         whole = None
         if top.check is not None:
             whole = self._unit(top.goal, _ClaimSection(check=top.check), (), depth=0, acted=False)
-        params = self._params.settings
-        return Task(top.goal, claims, whole, given, needs, top.budget, top.standing, params)
+        return Task(
+            goal=top.goal,
+            claims=claims,
+            whole=whole,
+            given=given,
+            needs=needs,
+            budget_s=top.budget,
+            standing=top.standing,
+            params=self._params.settings,
+            permits=tuple(self._permit(control, texts) for control, texts in top.permit.items()),
+            patterns=None if top.patterns is None else tuple(top.patterns),
+        )
+
+    def _permit(self, control: str, texts: list[str]) -> Permit:
+        at = ("permit", control)
+        if self._rig is None:
+            return Permit(control)
+        with self._document.at(at, "permit"):
+            self._require_free(control)
+            takes_words = self._rig.control(control).choices
+            if texts == ["any"] and "any" not in takes_words:
+                return Permit(control)
+            if not texts or (len(texts) != 2 and not takes_words):
+                wanted = "its choices" if takes_words else "[low, high]"
+                raise InputError(f"give {control} {wanted}, or 'any'.")
+        return Permit(control, tuple(self._setting(control, t, at, "permit").value for t in texts))
 
     def _units(
         self, claims: Mapping[str, _ClaimSection], at: Location, depth: int, *, acted: bool
@@ -159,6 +185,7 @@ class _Reader:
             repeatable=claim.repeatable,
             timing=timing,
             assumes=self._units(claim.assumes, (*at, "assumes"), depth + 1, acted=acted),
+            analogies=tuple(claim.like),
             remedy=self._settings(claim.remedy, (*at, "remedy"), subject),
             gate=claim.gate,
             after=tuple(claim.after),
@@ -190,7 +217,9 @@ class _Reader:
             raise InputError("before() is the value ahead of a 'do'. Add one, or drop before().")
         for quantity in (*check.quantities, *check.earlier):
             unmarked = quantity in check.earlier or not (acted or timing.watch_s)
-            if self._rig.channels[quantity][0].relative and unmarked:
+            if acted:
+                self._rig.quantity(quantity)  # nothing is done that nothing can witness
+            if self._rig.quantities[quantity].relative and unmarked:
                 raise InputError(
                     f"{quantity} is the change since the start of a 'do', 'for' or 'eventually'. "
                     "Give the claim one of those, and use no before() on it."
@@ -255,12 +284,7 @@ class _Reader:
 
     def _until(self, text: str) -> Check:
         until = self._check(text, Timing(), acted=True)
-        if self._rig and (until.controls or not until.quantities):
-            raise InputError("'until' follows what is measured. Name quantities, and no control.")
-        for quantity in until.quantities if self._rig else ():
-            if self._rig and any(channel.via for channel in self._rig.channels[quantity]):
-                raise InputError(f"{quantity} is read 'via' a setting, so it cannot end an action.")
-        return until
+        return followable(until, self._rig) if self._rig else until
 
 
 def _require_permitted(

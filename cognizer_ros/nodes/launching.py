@@ -20,6 +20,7 @@ _OPTIONAL = {
     "budget": "such as 20s; replaces the task's own",
     "accept": "the weakest evidence that counts, such as simulated",
     "set": "the task's params, as NAME=VALUE;NAME=VALUE",
+    "patterns": "a file or folder of your own patterns",
     "store": "folder of the ledger",
 }
 
@@ -71,18 +72,20 @@ def describe_launch(
 def _run_command(given: Given, rig: Path) -> list[str] | None:
     written = read_rig(Document.load(rig)).rig
     if (task := path_of(given, "task")) is None:
-        if spare := [name for name in ("budget", "accept", "set") if given[name]]:
+        if spare := [name for name in ("budget", "accept", "set", "patterns") if given[name]]:
             raise InputError(f"'{spare[0]}' is about a task. Add task:=FILE.")
         return None
     budget, accept = given["budget"] or None, given["accept"] or None
     params = [text for text in given["set"].split(";") if text.strip()]
+    patterns = [path] if (path := path_of(given, "patterns")) else []
     request = make_request(
-        task, budget, accept, repair=False, settle_all=False, store=None, params=params
+        task, budget, accept, repair=False, settle_all=False, store=None, params=params, patterns=patterns
     )
     request.bind(request.document(), written)
     options = [
         f"--{name}={given[name]}" for name in ("namespace", "budget", "accept") if given[name]
     ]
+    options += [f"--patterns={path}" for path in patterns]
     return command(
         "cli.main", "run", *options, *(f"--set={text}" for text in params), "--", str(task)
     )

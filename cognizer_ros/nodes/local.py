@@ -26,6 +26,7 @@ def solve_locally(
         from cognizer_ros.nodes.solver_node import SolverNode
         from cognizer_ros.nodes.spinning import ros_context, spinning
 
+        request.library()  # read meanwhile too
         with ros_context() as context, spinning(SolverNode(private, context)) as solver:
             rig = solver.links.describe(written, lambda: devices.poll() is not None)
             return solver.solve(request, document, rig, watcher)

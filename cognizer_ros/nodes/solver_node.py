@@ -26,6 +26,7 @@ from cognizer_ros.nodes.health import Health
 from cognizer_ros.nodes.links import Links
 from cognizer_ros.nodes.spinning import on_worker
 from cognizer_ros.nodes.wire import fill, unpack
+from cognizer_ros.proposers.library import Library
 from cognizer_ros.runtime.run import Run
 from cognizer_ros.store.ledger import Ledger, default_store
 
@@ -59,8 +60,9 @@ class SolverNode(Node):
     ) -> Report:
         """Blocks until the verdict is in and the bench is safe. The node must be spinning."""
         task, policy = request.bind(document, rig), request.policy
+        library = Library(request.library(), task, rig)
         started = datetime.now(timezone.utc).strftime("%Y%m%d-%H%M%S")
-        run = Run(f"{started}-{uuid.uuid4().hex[:8]}", task, rig, policy)
+        run = Run(f"{started}-{uuid.uuid4().hex[:8]}", task, rig, policy, [library])
         with closing(Ledger(Path(request.store or self._store))) as ledger:
             ledger.begin(run.id, document.name, document.text, task, rig, policy)
             self._health.running(run.id, task.goal)

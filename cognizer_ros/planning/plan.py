@@ -18,10 +18,14 @@ from cognizer_ros.core.settings import show_settings
 from cognizer_ros.planning.agenda import Agenda, Queues
 from cognizer_ros.planning.bench import Bench, Job, Keep, Step
 from cognizer_ros.planning.prices import Prices
-from cognizer_ros.planning.routes import Way, choose, obstacle_to, ways
+from cognizer_ros.planning.routes import Way, choose, merit, obstacle_to, ways
 from cognizer_ros.planning.transitions import after, transition
 
 _DESCEND = Option(Route.DESCEND, "", None, available=True)
+_AFFORDED = {
+    Route.LOOK: "a look can be afforded",
+    Route.ACT: "the bench is in another state, and changing that can be afforded",
+}
 
 
 @dataclass
@@ -97,9 +101,10 @@ class _Draft:
             return
         options = ways(read, self.bench, self.prices, self.rig)
         if not (available := [way for way in options if self._is_available(way)]):
-            self._decide([read], options, None)
             cheapest = min(options, key=lambda way: (bool(way.obstacle), way.price_s))
             what = f"reading {cheapest.channel.name}"
+            why = cheapest.obstacle or self._too_dear(what, cheapest.price_s)
+            self._decide([read], options, None, why)
             self._decline(read, what, cheapest.price_s, cheapest.obstacle)
             return
         way = choose(read, available, self.prices)
@@ -114,7 +119,9 @@ class _Draft:
         if all(self._has_room(device, shared=job.shared) for device in job.devices):
             self.plan.jobs.append(job)
             if not read.moment.sample:
-                self._decide(self.agenda.served_by(channel, read.state, read.moment), options, way)
+                served = self.agenda.served_by(channel, read.state, read.moment)
+                afforded = _AFFORDED[Route.ACT if way.setup else Route.LOOK]
+                self._decide(served, options, way, afforded + merit(read, way, available))
 
     def change(self, change: Do | Repair) -> None:
         if isinstance(change, Repair):
@@ -145,6 +152,7 @@ class _Draft:
     ) -> bool:
         """Record the choice between its one way and descending. True if that way is open."""
         available = not obstacle and price_s <= self.remaining_s
+        why = "looking cannot settle it" if isinstance(need, Do) else _AFFORDED[route]
         self.plan.decisions.append(
             Decision(
                 claims=(need.claim.unit.name,),
@@ -153,6 +161,7 @@ class _Draft:
                 channel="",
                 options=(Option(route, "", price_s, available), _DESCEND),
                 remaining_s=self.remaining_s,
+                reason=why if available else obstacle or self._too_dear("it", price_s),
             )
         )
         if not available:
@@ -175,11 +184,15 @@ class _Draft:
     def _decline(
         self, need: Read | Reach | Do, what: str, price_s: float, obstacle: str | None
     ) -> None:
-        too_dear = f"{what} costs {price_s:.2g} s, and {self.remaining_s:.2g} s were left"
-        reason = Unavailable(obstacle or too_dear, not obstacle, final=isinstance(need, Do))
-        self.plan.declined.append((need, reason))
+        why = obstacle or self._too_dear(what, price_s)
+        self.plan.declined.append((need, Unavailable(why, not obstacle, isinstance(need, Do))))
 
-    def _decide(self, reads: Sequence[Read], options: list[Way], chosen: Way | None) -> None:
+    def _too_dear(self, what: str, price_s: float) -> str:
+        return f"{what} costs {price_s:.2g} s, and {self.remaining_s:.2g} s were left"
+
+    def _decide(
+        self, reads: Sequence[Read], options: list[Way], chosen: Way | None, reason: str
+    ) -> None:
         route = Route.ACT if options[0].setup else Route.LOOK
         priced = (Option(route, w.channel.name, w.price_s, self._is_available(w)) for w in options)
         self.plan.decisions.append(
@@ -190,6 +203,7 @@ class _Draft:
                 channel=chosen.channel.name if chosen else "",
                 options=(*priced, _DESCEND),
                 remaining_s=self.remaining_s,
+                reason=reason,
             )
         )
 

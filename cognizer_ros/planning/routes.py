@@ -57,9 +57,24 @@ def choose(read: Read, available: Sequence[Way], prices: Prices) -> Way:
     )
 
 
-def quote(reads: Iterable[Read], prices: Prices, rig: Rig) -> float | None:
-    """What these reads would cost state by state, from a bench that nothing has touched."""
-    commanded: Commanded = {}
+def merit(read: Read, chosen: Way, available: Sequence[Way]) -> str:
+    """Why `choose` took it, as the end of a sentence."""
+    if read.confirming:
+        return "; a failure is confirmed on the most accurate channel"
+    if len(available) == 1:
+        return ""
+    if read.best:
+        return "; it is the most accurate channel"
+    if chosen.price_s > min(way.price_s for way in available):
+        return "; the price of the finer channel is only a guess"
+    return "; it is the cheapest channel"
+
+
+def quote(
+    reads: Iterable[Read], prices: Prices, rig: Rig, start: Commanded | None = None
+) -> float | None:
+    """What these reads would cost state by state, from `start` or an untouched bench."""
+    commanded = start or {}
     total = None
     by_state: dict[State, dict[str, Read]] = {}
     for read in reads:

@@ -1,13 +1,14 @@
 """A result that a person reads in five seconds, and the live tree that comes before it."""
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
 
 from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from cognizer_ros.core.report import ClaimReport, Progress, Report, Status, Verdict
+from cognizer_ros.core.report import ClaimReport, Decision, Option, Progress, Report, Route, Status, Verdict
 from cognizer_ros.core.settings import show_settings
 from cognizer_ros.core.standing import Standing
 
@@ -28,7 +29,7 @@ def headline(report: Report) -> str:
     return f"{report.verdict.value}{' after repair' * repaired} ({standing})"
 
 
-def render(report: Report) -> RenderableType:
+def render(report: Report, *, why: bool = False) -> RenderableType:
     """Users' text only ever goes into `Text`, where it cannot be taken for markup."""
     parts: list[RenderableType] = []
     if not report.safe:
@@ -45,11 +46,15 @@ def render(report: Report) -> RenderableType:
         parts.append(_indented(summary))
     if report.repairs:
         parts += ["", *_story(report)]
-    safe = "bench safe" if report.safe else "BENCH NOT CONFIRMED SAFE"
+    safe = "left safe" if report.safe else "NOT CONFIRMED SAFE"
     readings = f"{len(report.evidence)} reading{'s' * (len(report.evidence) != 1)}"
     spent = f"{report.spent_s:.2f} s of {report.budget_s:g} s"
     footer = Text(f"{spent}, {readings}, {safe}, run {report.run}", "dim")
-    return Group(*parts, "", _tree(report.claims), "", footer)
+    parts += ["", _tree(report.claims)]
+    descents = [d for d in report.decisions if d.route is Route.DESCEND and d.channel]
+    if decisions := report.decisions if why else descents[:_SHOWN_CAUSES]:
+        parts += ["", _choices(decisions)]
+    return Group(*parts, "", footer)
 
 
 class LiveTree:
@@ -73,7 +78,9 @@ def _summary(report: Report) -> Iterator[tuple[str, str]]:
         yield "why", report.reason
     for cause in report.causes[:_SHOWN_CAUSES]:
         kind = "confirmed cause" if cause.confirmed else "suspected cause"
-        yield kind, f"{cause.claim}: {cause.reason}"
+        if cause.meaning:
+            yield kind, cause.meaning
+        yield "" if cause.meaning else kind, f"{cause.claim}: {cause.reason}"
         if cause.remedy_withheld:
             yield "remedy", f"{show_settings(cause.remedy)} ({cause.remedy_withheld})"
     if report.repairs:
@@ -85,6 +92,10 @@ def _summary(report: Report) -> Iterator[tuple[str, str]]:
     names = ", ".join(claim.name for claim in still_open[:_SHOWN_CAUSES])
     more = len(still_open) - _SHOWN_CAUSES
     yield "open", f"{names} and {more} more" if more > 0 else names
+    checked = {claim.name for claim in report.claims if claim.status in settled}
+    assumed = {name: None for claim in still_open for name in claim.assumes if name not in checked}
+    if assumed:
+        yield "assumed", ", ".join([*assumed][:_SHOWN_CAUSES])
     if report.cost_s is not None:
         yield "would cost", f"about {report.cost_s:.3g} s more"
     if report.standing is Standing.SIMULATED and report.standing < report.required_standing:
@@ -123,15 +134,20 @@ def _tree(claims: Iterable[ClaimReport]) -> RenderableType:
     top = children.get(0, [])
     shown = sorted(top, key=lambda claim: _WORST_FIRST.index(claim.status))[:_SHOWN_CLAIMS]
     table = Table.grid(padding=(0, 2))
-    table.add_column(overflow="fold", max_width=36)
+    table.add_column(overflow="fold", max_width=44)
     table.add_column(overflow="fold", style="dim")
 
     def add(claim: ClaimReport, depth: int) -> None:
         name = Text.assemble("  " * depth, _MARKS[claim.status], f" {claim.name}")
         cost = "" if claim.cost_s is None or depth else f"; would cost {claim.cost_s:.3g} s"
         table.add_row(name, Text(claim.reason + cost))
-        for inner in children.get(claim.id, [])[:_SHOWN_CLAIMS]:
-            add(inner, depth + 1)
+        for backbone, units in groupby(children.get(claim.id, []), lambda c: c.backbone):
+            first, *rest = islice(units, _SHOWN_CLAIMS)
+            if backbone != claim.backbone:
+                label = Text(f"{'  ' * (depth + 1)}{backbone}", "italic")
+                table.add_row(label, "discarded: it found no cause" * first.discarded)
+            for inner in (first, *rest):
+                add(inner, depth + 1)
 
     for claim in sorted(shown, key=lambda claim: claim.id):
         add(claim, 0)
@@ -140,6 +156,23 @@ def _tree(claims: Iterable[ClaimReport]) -> RenderableType:
         counts = (f"{statuses.count(s)} {s.value}" for s in _WORST_FIRST if s in statuses)
         table.add_row(f"… {len(top)} claims", ", ".join(counts))
     return _indented(table)
+
+
+def _choices(decisions: Iterable[Decision]) -> RenderableType:
+    table = Table.grid(padding=(0, 2))
+    for style in ("cyan", "", "dim"):
+        table.add_column(style=style, overflow="fold")
+    for decision in decisions:
+        options = ", ".join(map(_option, decision.options))
+        subject = decision.subject + f" for {decision.claims[0]}" if decision.claims else decision.subject
+        table.add_row(decision.route.value, Text(subject), Text(f"{decision.reason} [{options}]"))
+    return _indented(table)
+
+
+def _option(option: Option) -> str:
+    price = "" if option.price_s is None else f"{option.price_s:.2g} s"
+    parts = (option.route.value, option.channel, price, "" if option.available else "(ruled out)")
+    return " ".join(filter(None, parts))
 
 
 def _indented(part: RenderableType) -> RenderableType:

@@ -134,17 +134,17 @@ class Reporter:
 
     def _limits(self, branch: Branch) -> tuple[Limit, ...]:
         bounds: dict[str, tuple[list[Decimal], list[Decimal]]] = {}
-        channels = self._inquiry.rig.channels
-        for name, is_upper, at in branch.claim.unit.check.bounds():
-            if name in channels:
-                in_unit = at / parse_unit(channels[name][0].unit).factor
+        quantities = self._inquiry.rig.quantities
+        for name, is_upper, at in branch.claim.unit.check.bounds({}):
+            if name in quantities:
+                in_unit = at / parse_unit(quantities[name].unit).factor
                 bounds.setdefault(name, ([], []))[is_upper].append(in_unit)
         return tuple(
             Limit(
                 name,
                 float(max(lows)) if lows else None,
                 float(min(highs)) if highs else None,
-                channels[name][0].unit,
+                quantities[name].unit,
             )
             for name, (lows, highs) in bounds.items()
         )
@@ -179,6 +179,7 @@ def _cause(branch: Branch) -> Cause:
         parent=claim.parent.unit.name,
         confirmed=branch.confirmed,
         reason=branch.failure.reason,
+        meaning=claim.unit.meaning,
         remedy=claim.unit.remedy,
         remedy_withheld=branch.remedy_withheld,
     )

@@ -18,7 +18,7 @@ from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.needs import Do, Need, Pause, Propose, Reach, Read, Record, Repair, Survey
 from cognizer_ros.core.notes import Note, Repaired
 from cognizer_ros.core.outcome import Unavailable
-from cognizer_ros.core.report import Progress
+from cognizer_ros.core.report import Decision, Progress
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting
 from cognizer_ros.core.solve import pursue
@@ -26,6 +26,7 @@ from cognizer_ros.core.task import Policy, Task
 from cognizer_ros.core.unit import Backbone
 from cognizer_ros.core.world import World
 from cognizer_ros.planning.agenda import Agenda, Waiting
+from cognizer_ros.planning.descents import descent
 from cognizer_ros.planning.plan import Planner, plan
 from cognizer_ros.planning.prices import Prices
 from cognizer_ros.proposers.written import Written
@@ -62,7 +63,7 @@ class Run:
         self._task, self._rig, self._policy = task, rig, policy
         self._proposers, self._plan = proposers, planner
         self._world = World(rig)
-        inquiry = Inquiry(task, rig, policy, self._world)
+        self._inquiry = inquiry = Inquiry(task, rig, policy, self._world)
         self._commands: list[Command] = []
         self._prices = Prices(rig)
         self._agenda = Agenda(settle_all=policy.settle_all)
@@ -160,8 +161,7 @@ class Run:
             self._agenda, self._jobs.bench, self._prices, self._remaining_s, self._rig
         )
         for decision in chosen.decisions:
-            self._reporter.decisions.append(decision)
-            self._log(decision)
+            self._decided(decision)
         for job in chosen.jobs:
             self._jobs.start(job, self._now, self._remaining_s)
         for need, reason in chosen.declined:
@@ -178,15 +178,23 @@ class Run:
                 )
         return bool(chosen.declined or chosen.reached or chosen.repair)
 
+    def _decided(self, decision: Decision) -> None:
+        self._reporter.decisions.append(decision)
+        self._log(decision)
+
     def _submit(self, need: Need[Any]) -> None:
         answer: object = None
         match need:
             case Record(note):
                 self._note(note)
             case Survey(anchor):
-                answer = tuple(q for p in self._proposers for q in p.needs(anchor, self._rig))
+                asked = () if self._stopped_by else self._proposers
+                answer = tuple(q for p in asked for q in p.needs(anchor, self._rig))
             case Propose(anchor):
-                answer = self._propose(anchor)
+                answer = backbone = self._propose(anchor)
+                if backbone and anchor.question and not anchor.objection and not self._stopped_by:
+                    world = self._inquiry, self._jobs.bench, self._prices, self._remaining_s
+                    self._decided(descent(anchor, backbone, *world))
             case Read() if self._was_answered(need):
                 pass
             case Pause(seconds) if seconds > 0 and not self._stopped_by:

@@ -62,7 +62,8 @@ def _require_simulated(rig: Path, ports: set[str] | None) -> None:
     document = Document.load(rig)
     read_rig(document)
     for name, keys in document.data["devices"].items():
-        if not (keys.get("port") in ports if ports else keys["driver"] == "ros"):
+        is_simulated = keys.get("port") in ports if ports else keys["driver"] == "ros"
+        if not is_simulated and keys["driver"] not in ("store", "sandbox"):
             raise InputError(
                 f"the rig's device '{name}' is not part of this simulation. Remove it."
             )

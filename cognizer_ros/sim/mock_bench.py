@@ -44,6 +44,9 @@ class MockBench:
                 re.split(rf"[\"']?/dev/ttyUSB{number}\b[\"']?", text)
             )
         self.rig = folder / "bench.rig.yaml"
+        for beside in rig.absolute().parent.iterdir() if rig else ():  # it may name them
+            if beside.name not in (self.rig.name, *handlers):
+                (folder / beside.name).symlink_to(beside)
         self.rig.write_text(text, encoding="utf-8")
 
     @property

@@ -31,7 +31,7 @@ _TABLES = {
         reason TEXT NOT NULL, raw BLOB NOT NULL""",
     "prices": "name TEXT NOT NULL, seconds REAL NOT NULL",
     "decisions": """claims TEXT NOT NULL, subject TEXT NOT NULL, route TEXT NOT NULL,
-        channel TEXT NOT NULL, options TEXT NOT NULL, remaining_s REAL NOT NULL""",
+        channel TEXT NOT NULL, options TEXT NOT NULL, remaining_s REAL NOT NULL, reason TEXT""",
     "checks": """claim TEXT NOT NULL, whole INTEGER NOT NULL, status TEXT NOT NULL,
         reason TEXT NOT NULL, evidence TEXT NOT NULL""",
     "repairs": "claim TEXT NOT NULL, settings TEXT NOT NULL",
@@ -41,7 +41,11 @@ _RUNS = """id TEXT PRIMARY KEY, started_at TEXT NOT NULL, goal TEXT NOT NULL,
     budget_s REAL NOT NULL, required_standing TEXT NOT NULL,
     ended_at TEXT, verdict TEXT, reason TEXT, safe INTEGER, report TEXT, params TEXT"""
 _MIGRATIONS = {
-    1: ("ALTER TABLE readings ADD COLUMN note TEXT", "ALTER TABLE runs ADD COLUMN params TEXT"),
+    1: (
+        "ALTER TABLE readings ADD COLUMN note TEXT",
+        "ALTER TABLE runs ADD COLUMN params TEXT",
+        "ALTER TABLE decisions ADD COLUMN reason TEXT",
+    ),
 }
 """From each earlier format to the next."""
 
@@ -176,15 +180,9 @@ def _row(entry: Entry) -> tuple[str, tuple[Any, ...]]:
             return "actions", (*command, phase.value, reason, raw)
         case Priced(name, seconds):
             return "prices", (name, seconds)
-        case Decision(claims, what, route, chosen, options, remaining_s):
-            return "decisions", (
-                _json(claims),
-                what,
-                route.value,
-                chosen,
-                _json(options),
-                remaining_s,
-            )
+        case Decision(claims, what, route, chosen, options, remaining_s, reason):
+            choice = (route.value, chosen, _json(options), remaining_s, reason)
+            return "decisions", (_json(claims), what, *choice)
         case CheckReport(claim, whole, status, reason, evidence):
             return "checks", (claim, whole, status.value, reason, _json(evidence))
         case RepairReport(claim, settings):

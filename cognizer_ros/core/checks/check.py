@@ -66,15 +66,20 @@ class Check:
         """The names in those comparisons that make it true, false or undecided."""
         return tuple(dict.fromkeys(_decisive(self.tree, operands)))
 
-    def bounds(self) -> Iterator[tuple[str, bool, Decimal]]:
-        """Each fixed limit on a lone quantity: its name, whether it is an upper one, and its SI."""
+    def bounds(self, known: Operands) -> Iterator[tuple[str, bool, Decimal]]:
+        """Each limit on a lone name that `known` fixes: the name, whether it is upper, and its SI."""
         for comparison in _parts(self.tree, "and"):
             if isinstance(comparison, Apply) and comparison.operator[0] in "<>":
                 upper = comparison.operator[0] == "<"
                 left, right = comparison.arguments
                 for name, limit, is_upper in ((left, right, upper), (right, left, not upper)):
-                    if isinstance(name, Name) and isinstance(at := _value(limit, {}), Interval):
-                        yield name.name, is_upper, at.low
+                    if isinstance(name, Name) and isinstance(at := _value(limit, known), Interval):
+                        yield name.name, is_upper, (at.low + at.high) / 2
+
+    def right_side(self, known: Operands) -> Operand | None:
+        """Of a check that is one comparison."""
+        assert isinstance(self.tree, Apply)
+        return _value(self.tree.arguments[-1], known)
 
 
 def fold(node: Node) -> Node:

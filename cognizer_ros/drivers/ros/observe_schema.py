@@ -73,6 +73,11 @@ class RosObserve(CameraObserve):
             return replace(kind, choices=LEVELS)
         return replace(kind, unit=_POSE_FIELDS.get(field)) if key == "transform" else kind
 
+    def usual_place(self) -> tuple[str, str]:
+        if self.read in ("rate", "age", "publishers"):
+            return self.read, str(self.topic)
+        return "subscribers" if self.read == "subscribers" else "", ""
+
     def span(self) -> tuple[float, float] | None:
         """Where its sector starts, and how wide it is, counter-clockwise in radians."""
         if self.sector is None:

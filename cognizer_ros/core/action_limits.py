@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from cognizer_ros.core.checks.check import Check
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.unit import Action
@@ -36,3 +37,12 @@ def bounded(action: Action, rig: Rig) -> Action:
             f"{motions[0].name} would run unwatched while {slow.name} takes its time. {hint}"
         )
     return replace(action, duration_s=action.duration_s or briefest.max_time_s)
+
+
+def followable(until: Check, rig: Rig) -> Check:
+    if until.controls or not until.quantities:
+        raise InputError("'until' follows what is measured. Name quantities, and no control.")
+    for quantity in until.quantities:
+        if any(channel.via for channel in rig.channels[rig.quantity(quantity)]):
+            raise InputError(f"{quantity} is read 'via' a setting, so it cannot end an action.")
+    return until

@@ -1,0 +1,49 @@
+"""What a proposer may have the bench do. The task's own claims were vetted with its file."""
+
+from collections.abc import Collection
+
+from cognizer_ros.core.obligation import Obligation
+from cognizer_ros.core.rig import Rig
+from cognizer_ros.core.settings import Setting, Settings, Value
+from cognizer_ros.core.task import Task
+from cognizer_ros.core.unit import Unit
+
+
+def forbidden(unit: Unit, parent: Obligation, task: Task, rig: Rig) -> str | None:
+    """Why a proposed `unit` may not be checked beneath `parent`."""
+    if unnamed := unit.controls - set(task.named):
+        return f"it needs {min(unnamed)}, which the task does not name"
+    permitted = {permit.control for permit in task.permits}
+    for setting in (*parent.given, *(s for point in parent.points for s in point)):
+        moves = rig.controls[setting.control].max_time_s and not rig.is_safe(setting)
+        if moves and setting.control not in permitted:
+            return f"it would keep {setting}, which the task does not permit"
+    is_repeat = parent.unit.repeatable and not parent.is_proposed and unit.do == parent.unit.do
+    acted = unit.do.settings if unit.do and not is_repeat else ()
+    if unpermitted := {setting.control for setting in acted} - permitted:
+        return f"it acts on {min(unpermitted)}, which the task does not permit"
+    swept = (setting for axis in unit.sweep for setting in axis)
+    return out_of_bounds((*unit.given, *swept, *acted), task, rig)
+
+
+def out_of_bounds(settings: Settings, task: Task, rig: Rig) -> str | None:
+    outside = (setting for setting in settings if not _is_permitted(setting, task, rig))
+    return next((f"the task does not permit {setting}" for setting in outside), None)
+
+
+def _is_permitted(setting: Setting, task: Task, rig: Rig) -> bool:
+    """Without a permit, no further from safe than the task goes itself, and nothing that lasts."""
+    control = rig.controls[setting.control]
+    for permit in task.permits:
+        if permit.control == control.name:
+            return not permit.values or _is_among(setting.value, permit.values)
+    if control.safe is None or control.max_time_s:
+        return rig.is_safe(setting)
+    return _is_among(setting.value, {control.safe, *task.written.get(control.name, ())})
+
+
+def _is_among(value: Value, known: Collection[Value]) -> bool:
+    numbers = [each for each in known if not isinstance(each, str)]
+    if isinstance(value, str) or not numbers:
+        return value in known
+    return min(numbers) <= value <= max(numbers)

@@ -1,0 +1,1 @@
+"""`driver: sandbox`: evidence from executing a check script."""

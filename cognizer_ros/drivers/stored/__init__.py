@@ -1,0 +1,1 @@
+"""`driver: store`: facts from SQLite, CSV or YAML."""

@@ -1,0 +1,98 @@
+# Tried in this order, so each may take it that those above found nothing.
+patterns:
+  sensor pipeline:
+    field: robots
+    when: {role: rate, unit: Hz, objection: too low}
+    uses:
+      publishers: {}
+      lifecycle: {words: true}
+      diagnostic: {words: true}
+    units:
+      something publishes it:
+        check: publishers >= 1
+        means: its driver is not running, or uses another topic
+      its driver is active:
+        check: lifecycle == "active"
+        means: its driver has not been activated
+      its driver reports no fault:
+        check: diagnostic == "ok"
+        means: its driver reports a fault
+
+  backlog:
+    field: robots
+    when: {role: age, unit: s, objection: too high}
+    uses:
+      rate: {unit: Hz}
+      cpu_load: {unit: "%"}
+    units:
+      messages come often enough:
+        check: rate * limit >= 1
+        means: a stage takes longer for one message than the age allowed
+      the computer keeps up:
+        check: cpu_load <= 90 %
+        means: the computer is overloaded
+
+  obstruction:
+    field: robots
+    when: {shape: action, role: drive}
+    uses:
+      clearance: {unit: m}
+      stopping_distance: {unit: m}
+      contact_force: {unit: N}
+    needs: stopping_distance
+    units:
+      touches nothing:
+        check: abs(contact_force) <= 5 N
+        means: it is pushing against something
+      has room ahead:
+        check: clearance > stopping_distance
+        means: something is in the way
+
+  weak battery:
+    field: robots
+    when: {shape: action, role: drive}
+    uses:
+      battery: {unit: V}
+      cutoff_voltage: {unit: V}
+    needs: cutoff_voltage
+    units:
+      battery above cut-off:
+        check: battery > cutoff_voltage
+        means: the battery is too low for the drive
+
+  command to motion:
+    field: robots
+    when: {shape: action, role: drive}
+    uses:
+      subscribers: {}
+      emergency_stop: {words: true}
+    units:
+      a drive takes the commands:
+        check: subscribers >= 1
+        means: no controller listens on the command topic
+      emergency stop is released:
+        check: emergency_stop == "released"
+        means: the emergency stop is pressed
+
+  stalled drive:
+    field: robots
+    when: {shape: action, role: drive}
+    uses:
+      odometry: {unit: m}
+    units:
+      wheels turn when told to:
+        do: again
+        check: abs(odometry - before(odometry)) >= 1 cm
+        means: the motors do not turn; check their power and brakes
+
+  slip:
+    field: robots
+    when: {shape: action, role: drive}
+    uses:
+      odometry: {unit: m}
+      position: {unit: m}
+    units:
+      body follows the wheels:
+        do: again
+        check: abs(position - before(position)) >= 0.7 * abs(odometry - before(odometry))
+        means: the wheels slip
