@@ -36,7 +36,7 @@ lint: install
 test: lint
 	@$(MAKE) --no-print-directory gazebo || \
 		{ echo "GAZEBO COULD NOT BE SET UP, so its tests cannot run."; test -z "$$CI"; }
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 clean:
 	rm -rf $(VENV) build *.egg-info

@@ -21,7 +21,10 @@ from cognizer_ros.sim.mock_bench import MockBench
 from cognizer_ros.sim.regulator import Parts
 
 # Before any node exists: a domain of our own, and nothing sent beyond this machine.
-os.environ["ROS_DOMAIN_ID"] = str(60 + os.getpid() % 40)
+WORKER = os.environ.get("PYTEST_XDIST_WORKER")
+os.environ["ROS_DOMAIN_ID"] = str(
+    60 + (os.getppid() + int(WORKER.removeprefix("gw")) if WORKER else os.getpid()) % 40
+)
 os.environ["GZ_IP"] = "127.0.0.1"
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 

@@ -4,12 +4,11 @@ import threading
 import time
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from cognizer_ros.drivers.base import POLL_S, Driver
 from cognizer_ros.drivers.ros.driver import RosDriver
-from cognizer_ros.nodes.fresh_ports import first_free_ports_held
 from cognizer_ros.runtime.station import Station
 
 if TYPE_CHECKING:
@@ -27,17 +26,16 @@ def joined(namespace: str, host: "Host", *, sim_time: bool = False) -> Iterator[
 
     with ros_context(on_network=True) as context:
         name = f"cognizer_{uuid.uuid4().hex[:8]}"
-        with first_free_ports_held(context.get_domain_id()) if host.after_crash else nullcontext():
-            main, clock = (
-                Node(
-                    each,
-                    namespace=namespace,
-                    context=context,
-                    start_parameter_services=False,
-                    enable_rosout=False,
-                )
-                for each in (name, f"{name}_clock")
+        main, clock = (
+            Node(
+                each,
+                namespace=namespace,
+                context=context,
+                start_parameter_services=False,
+                enable_rosout=False,
             )
+            for each in (name, f"{name}_clock")
+        )
         with spinning(main):
             try:
                 yield Graph(main, GraphClock(clock, in_charge=sim_time), host)

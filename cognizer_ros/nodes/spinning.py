@@ -13,6 +13,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.task import Future
 
+from cognizer_ros.nodes.fresh_ports import abandoned_ports_held
 from cognizer_ros.nodes.topology import discovery_defaults
 
 _Node = TypeVar("_Node", bound=Node)
@@ -36,7 +37,8 @@ def ros_context(*, on_network: bool = False) -> Iterator[Context]:
             for name in defaults:
                 del os.environ[name]
     try:
-        yield context
+        with abandoned_ports_held(context.get_domain_id()):
+            yield context
     finally:
         context.try_shutdown()
 

@@ -19,7 +19,7 @@ from cognizer_ros.sim.rover_topics import RoverTopics
 from cognizer_ros.sim.scenes import compose
 from cognizer_ros.sim.simulated_rover import READY
 
-_LOOK_AROUND_S, _START_S, _POLL_S = 0.5, 120.0, 0.05
+_LOOK_AROUND_S, _START_S, _POLL_S = 1.0, 120.0, 0.05
 
 
 def main() -> None:
