@@ -27,6 +27,8 @@ os.environ["ROS_DOMAIN_ID"] = str(
 )
 os.environ["GZ_IP"] = "127.0.0.1"
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+# A shell's background job ignores it, and so would each process that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 COGNIZER = shutil.which("cognizer", path=f"{Path(sys.executable).parent}:{os.environ['PATH']}")
 TASK = CONFIG / "regulator.task.yaml"
@@ -153,14 +155,12 @@ class Lab:
         return process
 
     def close(self):
-        for process in reversed(self.processes):
-            if process.poll() is None:
-                process.send_signal(signal.SIGINT)
-            try:
-                process.wait(60)
-            finally:
-                process.kill()  # one that hangs fails its test, and not the whole suite
-        self.bench.close()
+        with ExitStack() as stack:  # one that hangs fails its test, and leaves no other running
+            stack.callback(self.bench.close)
+            for process in self.processes:
+                stack.callback(process.kill)
+                stack.callback(process.wait, 60)
+                stack.callback(process.send_signal, signal.SIGINT)
 
 
 @pytest.fixture(scope="session")
