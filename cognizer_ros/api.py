@@ -39,7 +39,14 @@ def solve(
     """
     settings = [f"{name}={value}" for name, value in (params or {}).items()]
     request = make_request(
-        task, budget, accept, repair=repair, settle_all=settle_all, store=store, params=settings, patterns=[patterns] if isinstance(patterns, str | os.PathLike) else patterns,
+        task,
+        budget,
+        accept,
+        repair=repair,
+        settle_all=settle_all,
+        store=store,
+        params=settings,
+        patterns=[patterns] if isinstance(patterns, str | os.PathLike) else patterns,
     )
     result: dict[str, Any] = plain(submit(request, rig, namespace, Watcher(), sim_time=sim_time))
     return result

@@ -18,7 +18,6 @@ from cognizer_ros.sim.mock_bench import MockBench
 from cognizer_ros.sim.regulator import Parts
 from cognizer_ros.sim.simulated_rover import simulated_rover
 
-
 EXECUTED = {
     "ceil-div": "A ceil_div(n, d) that is wrong for some inputs, really executed in a sandbox.",
     "chip": "A model of a chip, really executed. The claims are about the chip, not the model.",

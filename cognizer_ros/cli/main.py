@@ -75,7 +75,14 @@ def run(
         from cognizer_ros.cli.running import run_and_show
 
         request = make_request(
-            task, budget, accept, repair=repair, settle_all=settle_all, store=store, params=params, patterns=patterns
+            task,
+            budget,
+            accept,
+            repair=repair,
+            settle_all=settle_all,
+            store=store,
+            params=params,
+            patterns=patterns,
         )
         return run_and_show(request, rig, namespace, as_json=as_json, sim_time=sim_time, why=why)
 
@@ -103,7 +110,9 @@ def up(rig: Path, store: Path | None, namespace: str, sim_time: bool) -> None:
 @click.option("--rig", type=_PATH, help="The rig to check the tasks against.")
 @_set
 @_patterns
-def check(files: tuple[Path, ...], rig: Path | None, params: tuple[str, ...], patterns: tuple[Path, ...]) -> None:
+def check(
+    files: tuple[Path, ...], rig: Path | None, params: tuple[str, ...], patterns: tuple[Path, ...]
+) -> None:
     """Validate task, rig and pattern files. Touches no device."""
     if not files and not rig and not patterns:
         raise click.UsageError("Name a task, a rig or patterns.")
@@ -133,7 +142,9 @@ def scan(out: Path, listen: str, force: bool, namespace: str) -> None:
 
 
 @main.command(epilog=_FAULTS)
-@click.argument("which", type=click.Choice(["bench", "rover", "boxes", "ceil-div", "chip"]), default="bench")
+@click.argument(
+    "which", type=click.Choice(["bench", "rover", "boxes", "ceil-div", "chip"]), default="bench"
+)
 @click.option("--fault", metavar="NAME", help="Or none. On the bench, lossy-lead by default.")
 @_store
 @_json

@@ -35,7 +35,9 @@ def run_and_show(
             watcher = Watcher(on_progress, stop_requested)
             report = submit(request, rig, namespace, watcher, sim_time=sim_time)
         try:
-            print(json.dumps(plain(report)) if as_json else _for_people(report, why=why), flush=True)
+            print(
+                json.dumps(plain(report)) if as_json else _for_people(report, why=why), flush=True
+            )
         except BrokenPipeError:  # as under `| head`: the status must still be the verdict's
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return _STATUS[report.verdict] if report.safe else ExitStatus.UNSAFE

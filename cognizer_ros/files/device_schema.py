@@ -80,7 +80,7 @@ class ObserveSection(QuantitySection):
         return False
 
 
-def _any_text(cls: type[Section], keys: Any) -> Any:
+def _any_text(keys: Any) -> Any:
     is_text = isinstance(keys, dict) and str(keys.get("text")).lower() == "true"
     return keys | {"choices": {ANY_TEXT: ""}} if is_text else keys
 
@@ -89,7 +89,7 @@ class TextualObserve(ObserveSection):
     """With `text: true`, it gives any text."""
 
     text: bool = False
-    _with_text = model_validator(mode="before")(classmethod(_any_text))
+    _with_text = model_validator(mode="before")(_any_text)
 
 
 class ActSection(Section):
@@ -119,7 +119,7 @@ class TextualAct(ActSection):
 
     choices: Annotated[dict[Label, str], BeforeValidator(_replies)] = Field(default_factory=dict)
     text: bool = False
-    _with_text = model_validator(mode="before")(classmethod(_any_text))
+    _with_text = model_validator(mode="before")(_any_text)
 
 
 class DeviceSection(Section):

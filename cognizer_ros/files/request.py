@@ -71,4 +71,6 @@ class SolveRequest:
 
 def _require_known(names: Iterable[str], known: list[str]) -> None:
     for name in sorted({*names} - {*known}):
-        raise InputError(f"no pattern that can be used here is called '{name}'. {suggest(name, known)}")
+        raise InputError(
+            f"no pattern that can be used here is called '{name}'. {suggest(name, known)}"
+        )

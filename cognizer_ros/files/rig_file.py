@@ -15,7 +15,13 @@ from cognizer_ros.core.si import DIMENSIONLESS, normalise, parse_amount, parse_u
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.drivers.base import Driver
 from cognizer_ros.drivers.registry import device_schema
-from cognizer_ros.files.device_schema import ActSection, DeviceSection, Identifier, QuantitySection, parse_range
+from cognizer_ros.files.device_schema import (
+    ActSection,
+    DeviceSection,
+    Identifier,
+    QuantitySection,
+    parse_range,
+)
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.schema import Label, Section, StandingWord, validate
 

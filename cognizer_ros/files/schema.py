@@ -58,8 +58,8 @@ def _label(text: str) -> str:
 def _beside_the_file(text: object, info: ValidationInfo) -> Path:
     if not isinstance(text, str) or not text.isprintable():
         raise PydanticCustomError("input", "should be the path of one file")
-    assert isinstance(document := info.context, Document)
-    return Path(document.name).absolute().parent / text
+    assert isinstance(info.context, Document)
+    return Path(info.context.name).absolute().parent / text
 
 
 def reporting(parse: Any) -> Any:

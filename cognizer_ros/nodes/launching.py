@@ -79,7 +79,14 @@ def _run_command(given: Given, rig: Path) -> list[str] | None:
     params = [text for text in given["set"].split(";") if text.strip()]
     patterns = [path] if (path := path_of(given, "patterns")) else []
     request = make_request(
-        task, budget, accept, repair=False, settle_all=False, store=None, params=params, patterns=patterns
+        task,
+        budget,
+        accept,
+        repair=False,
+        settle_all=False,
+        store=None,
+        params=params,
+        patterns=patterns,
     )
     request.bind(request.document(), written)
     options = [

@@ -146,7 +146,11 @@ class Library:
                 unit = None
                 with suppress(InputError):
                     unit = each.unit(template)
-                if not unit or not {*unit.after} <= {*units} or self._is_futile(unit, parent, situation):
+                if (
+                    not unit
+                    or not {*unit.after} <= {*units}
+                    or self._is_futile(unit, parent, situation)
+                ):
                     omitted.append(template)
                     continue
                 claim = parent.child(unit, 0, situation.question.backbone, argued=False)

@@ -1,6 +1,7 @@
 """What a pattern can tell about a node: the claim's shape, its subject, and what went wrong."""
 
 from decimal import Decimal
+from itertools import pairwise
 
 from cognizer_ros.core.anchor import Anchor
 from cognizer_ros.core.checks.check import Operand
@@ -53,7 +54,7 @@ class Situation:
         if not self.subject:
             return []
         stages = [*self._rig.upstream(self.subject.quantity), self.subject.quantity]
-        pairs = zip(stages, stages[1:], strict=False)
+        pairs = pairwise(stages)
         return [pair for pair in pairs if all(stage in self._rig.channels for stage in pair)]
 
     def claim_on(self, stand_in: str) -> str | None:

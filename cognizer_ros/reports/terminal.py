@@ -8,7 +8,16 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from cognizer_ros.core.report import ClaimReport, Decision, Option, Progress, Report, Route, Status, Verdict
+from cognizer_ros.core.report import (
+    ClaimReport,
+    Decision,
+    Option,
+    Progress,
+    Report,
+    Route,
+    Status,
+    Verdict,
+)
 from cognizer_ros.core.settings import show_settings
 from cognizer_ros.core.standing import Standing
 
@@ -164,7 +173,9 @@ def _choices(decisions: Iterable[Decision]) -> RenderableType:
         table.add_column(style=style, overflow="fold")
     for decision in decisions:
         options = ", ".join(map(_option, decision.options))
-        subject = decision.subject + f" for {decision.claims[0]}" if decision.claims else decision.subject
+        subject = (
+            decision.subject + f" for {decision.claims[0]}" if decision.claims else decision.subject
+        )
         table.add_row(decision.route.value, Text(subject), Text(f"{decision.reason} [{options}]"))
     return _indented(table)
 

@@ -67,7 +67,7 @@ class Check:
         return tuple(dict.fromkeys(_decisive(self.tree, operands)))
 
     def bounds(self, known: Operands) -> Iterator[tuple[str, bool, Decimal]]:
-        """Each limit on a lone name that `known` fixes: the name, whether it is upper, and its SI."""
+        """Each limit that `known` fixes on a lone name: the name, if it is upper, and its SI."""
         for comparison in _parts(self.tree, "and"):
             if isinstance(comparison, Apply) and comparison.operator[0] in "<>":
                 upper = comparison.operator[0] == "<"

@@ -6,9 +6,7 @@ from collections.abc import Callable
 from cognizer_ros.core.si import NUMBER
 
 # Quoted text, and a number with the unit behind it, are matched only to be left alone.
-_TOKEN = re.compile(
-    rf"""["“][^"”]*["”]|'[^']*'|{NUMBER}\s*°?\w*|(?P<name>[^\W\d]\w*)"""
-)
+_TOKEN = re.compile(rf"""["“][^"”]*["”]|'[^']*'|{NUMBER}\s*°?\w*|(?P<name>[^\W\d]\w*)""")
 
 
 def substitute(check: str, written: Callable[[str, str, str], str | None]) -> str:

@@ -89,7 +89,9 @@ class SandboxDriver:
             if (held := printed.get(quantity)) is None:
                 raise RefusedError(f"{self._inputs[0].name} printed no '{quantity}'")
             if isinstance(held, int) and abs(held) > _EXACT_BELOW:
-                raise RefusedError("an integer above 2^53 would be rounded; compare it in the script")
+                raise RefusedError(
+                    "an integer above 2^53 would be rounded; compare it in the script"
+                )
             value = self._gauges[quantity].value(held)
         except RefusedError as error:
             raise RefusedError(str(error), raw) from None

@@ -72,7 +72,9 @@ class StoreDriver:
         except (InputError, RefusedError) as error:
             raise RefusedError(f"'{lookup.column}' in {place}: {error}") from None
         if len(values) > 1:
-            raise RefusedError(f"ambiguous: {len(rows)} rows of {place} differ in '{lookup.column}'")
+            raise RefusedError(
+                f"ambiguous: {len(rows)} rows of {place} differ in '{lookup.column}'"
+            )
         # Only what was asked for: the rest of a row is not ours to copy into a ledger.
         cited = json.dumps(where | {lookup.column: rows[0][lookup.column]}).encode()
         return Sample(values.pop(), cited, Standing.ATTESTED, note=place)

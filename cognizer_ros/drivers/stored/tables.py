@@ -64,7 +64,9 @@ def _from_csv(source: Source, text: str) -> tuple[Collection[str], list[Row]]:
                 header = cells
                 if len({*filter(None, header)}) < len([*filter(None, header)]):
                     raise csv.Error("two columns have one name")
-            elif len(cells) != len(header) and (len(cells) < len(header) or any(cells[len(header) :])):
+            elif len(cells) != len(header) and (
+                len(cells) < len(header) or any(cells[len(header) :])
+            ):
                 raise csv.Error(f"{len(cells)} cells under {len(header)} columns")
             else:
                 rows.append(dict(zip(header, cells, strict=False)))
