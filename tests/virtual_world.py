@@ -8,10 +8,13 @@ from cognizer_ros.core.plain import plain
 from cognizer_ros.core.task import Policy
 from cognizer_ros.core.unit import Backbone
 from cognizer_ros.drivers.base import Identity, RefusedError, Sample
+from cognizer_ros.drivers.stored.driver import StoreDriver
 from cognizer_ros.files.document import Document
+from cognizer_ros.files.request import PatternFile, SolveRequest
 from cognizer_ros.files.rig_file import read_rig
 from cognizer_ros.files.task_file import read_task
 from cognizer_ros.planning.plan import plan
+from cognizer_ros.proposers.library import Library
 from cognizer_ros.runtime.run import Run
 from cognizer_ros.runtime.virtual import VirtualBench, VirtualClock
 
@@ -69,12 +72,18 @@ class VirtualWorld:
     broken: set = field(default_factory=set)
     """Channels that give no value, and (control, value) pairs that give no acknowledgement."""
 
+    folder: Path = Path()
+    """Where the rig's stores are. Those are read for real."""
+
     def __post_init__(self):
         self.clock = VirtualClock()
         self.settings, self.events = {}, []
-        written = read_rig(Document("rig.yaml", self.rig_text)).rig
-        drivers = {name: _Instrument(name, self) for name in written.devices}
-        self.bench = VirtualBench(written, drivers, self.clock)
+        read = read_rig(Document(str(self.folder / "rig.yaml"), self.rig_text))
+        drivers = {
+            name: real if isinstance(real, StoreDriver) else _Instrument(name, self)
+            for name, real in read.drivers.items()
+        }
+        self.bench = VirtualBench(read.rig, drivers, self.clock)
         self.rig = self.bench.describe()
 
     @property
@@ -102,6 +111,12 @@ class VirtualWorld:
         run = Run(f"run-{self.runs}", task, self.rig, Policy(**policy), proposers, planner)
         return Result(plain(self.bench.drive(run)))
 
+    def grow(self, text, own="", **policy):
+        """Runs with the shipped patterns, behind those in the text `own`."""
+        request = SolveRequest(text, patterns=(PatternFile("own.yaml", own),) if own else ())
+        task = request.bind(request.document(), self.rig)
+        return self.run(task, Library(request.library(), task, self.rig), **policy)
+
     def backbone(self, name, claims, **keys):
         return Backbone(name, self.task(f"claims: {claims}").claims, **keys)
 
@@ -118,6 +133,17 @@ class Result(dict):
     @property
     def causes(self):
         return [(cause["claim"], cause["confirmed"]) for cause in self["causes"]]
+
+    @property
+    def backbones(self):
+        """Those of patterns, in the order tried."""
+        return [*{c["backbone"]: None for c in self["claims"] if c["backbone"] != "written"}]
+
+    @property
+    def blamed(self):
+        """Each cause, as its backbone and its name."""
+        by_name = {c["name"]: c["backbone"] for c in self["claims"] if c["status"] == "failed"}
+        return [(by_name[cause["claim"]], cause["claim"]) for cause in self["causes"]]
 
 
 class Offering:

@@ -4,12 +4,14 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from cognizer_ros.core.anchor import Anchor
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.needs import All, Record
-from cognizer_ros.core.notes import Checked
+from cognizer_ros.core.notes import Checked, Opened
 from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Outcome, not_run
 from cognizer_ros.core.precedence import stages
+from cognizer_ros.core.unit import Backbone
 
 OUTDATED = "outdated by a remedy"
 STOPPED = "the run stopped at the first refuted claim"
@@ -118,3 +120,15 @@ class Chain:
             if not all(trial and not (trial.blocked and trial.blocked.attempted) for trial in done):
                 return f"the `do` of '{first.unit.name}' was not completed"
         return None
+
+
+async def expand(anchor: Anchor, backbone: Backbone, inquiry: Inquiry) -> Chain:
+    if (question := anchor.question) is None:
+        return Chain(inquiry.objective[: len(inquiry.task.claims)], inquiry)
+    argued = anchor.objection is None
+    claims = tuple(
+        question.child(unit, position, backbone.name, argued=argued)
+        for position, unit in enumerate(backbone.units)
+    )
+    await Record(Opened(claims))
+    return Chain(claims, inquiry)

@@ -37,6 +37,13 @@ async def check(claim: Obligation, inquiry: Inquiry) -> Outcome:
     return admit(claim, trials, inquiry)
 
 
+async def check_patiently(claim: Obligation, inquiry: Inquiry) -> Outcome:
+    """Waits for reads that are overdue, as long as the budget lasts."""
+    while (outcome := await check(claim, inquiry)).is_overdue:
+        pass
+    return outcome
+
+
 def outstanding(claim: Obligation, outcome: Outcome, inquiry: Inquiry) -> list[Read]:
     """The reads that could settle an open claim, were there budget for them."""
     tried = {trial.point: trial for trial in outcome.trials if not trial.blocked}
@@ -50,7 +57,8 @@ def _impermissible(claim: Obligation, inquiry: Inquiry) -> str | None:
     unit, parent = claim.unit, claim.parent
     if parent is None:
         return None
-    if claim.is_proposed and (reason := forbidden(unit, parent, inquiry.task, inquiry.rig)):
+    bounds = inquiry.task, inquiry.rig, inquiry.world.overrides
+    if claim.is_proposed and (reason := forbidden(unit, parent, *bounds)):
         return reason
     states = set(inquiry.states(claim))
     if parent.gated and (unit.do or not states <= set(inquiry.states(parent))):

@@ -38,6 +38,13 @@ class Read(Need[Unavailable | None]):
     def quantity(self) -> str:
         return self.channels[0].quantity
 
+    @property
+    def may_descend(self) -> bool:
+        """It is a plain look for its claim's own check."""
+        if not (claim := self.claim) or self.best or claim.argued:
+            return False
+        return self.quantity in claim.unit.quantities and not (claim.unit.do or claim.timing)
+
 
 @dataclass(frozen=True, eq=False)
 class Reach(Need[Unavailable | float]):

@@ -18,6 +18,8 @@ class Unavailable:
     """Nothing more can be had for this check, by any route."""
     attempted: bool = False
     """A `do` may or may not have happened."""
+    overdue: bool = False
+    """The channel was asked, and may yet answer before the budget ends."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,15 @@ class Outcome:
     @property
     def failed(self) -> bool:
         return self.status is Status.FAILED
+
+    @property
+    def is_settled(self) -> bool:
+        return self.passed or self.failed
+
+    @property
+    def is_overdue(self) -> bool:
+        gaps = (gap for trial in self.trials for gap in trial.gaps.values())
+        return not self.is_settled and any(gap.overdue for gap in gaps)
 
     @property
     def verdict(self) -> Verdict:

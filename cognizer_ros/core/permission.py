@@ -9,8 +9,10 @@ from cognizer_ros.core.task import Task
 from cognizer_ros.core.unit import Unit
 
 
-def forbidden(unit: Unit, parent: Obligation, task: Task, rig: Rig) -> str | None:
-    """Why a proposed `unit` may not be checked beneath `parent`."""
+def forbidden(
+    unit: Unit, parent: Obligation, task: Task, rig: Rig, remedies: Settings
+) -> str | None:
+    """Why a proposed `unit` may not be checked beneath `parent`, with `remedies` in force."""
     if unnamed := unit.controls - set(task.named):
         return f"it needs {min(unnamed)}, which the task does not name"
     permitted = {permit.control for permit in task.permits}
@@ -23,15 +25,15 @@ def forbidden(unit: Unit, parent: Obligation, task: Task, rig: Rig) -> str | Non
     if unpermitted := {setting.control for setting in acted} - permitted:
         return f"it acts on {min(unpermitted)}, which the task does not permit"
     swept = (setting for axis in unit.sweep for setting in axis)
-    return out_of_bounds((*unit.given, *swept, *acted), task, rig)
+    return out_of_bounds((*unit.given, *swept, *acted), task, rig, remedies)
 
 
-def out_of_bounds(settings: Settings, task: Task, rig: Rig) -> str | None:
-    outside = (setting for setting in settings if not _is_permitted(setting, task, rig))
+def out_of_bounds(settings: Settings, task: Task, rig: Rig, remedies: Settings = ()) -> str | None:
+    outside = (s for s in settings if not _is_permitted(s, task, rig, remedies))
     return next((f"the task does not permit {setting}" for setting in outside), None)
 
 
-def _is_permitted(setting: Setting, task: Task, rig: Rig) -> bool:
+def _is_permitted(setting: Setting, task: Task, rig: Rig, remedies: Settings) -> bool:
     """Without a permit, no further from safe than the task goes itself, and nothing that lasts."""
     control = rig.controls[setting.control]
     for permit in task.permits:
@@ -39,7 +41,8 @@ def _is_permitted(setting: Setting, task: Task, rig: Rig) -> bool:
             return not permit.values or _is_among(setting.value, permit.values)
     if control.safe is None or control.max_time_s:
         return rig.is_safe(setting)
-    return _is_among(setting.value, {control.safe, *task.written.get(control.name, ())})
+    in_force = (remedy.value for remedy in remedies if remedy.control == control.name)
+    return _is_among(setting.value, {control.safe, *task.written.get(control.name, ()), *in_force})
 
 
 def _is_among(value: Value, known: Collection[Value]) -> bool:

@@ -5,16 +5,16 @@ from functools import partial
 
 from cognizer_ros.core.admission import admit, assemble
 from cognizer_ros.core.anchor import Anchor
-from cognizer_ros.core.chain import Chain
-from cognizer_ros.core.examination import check
+from cognizer_ros.core.chain import Chain, expand
+from cognizer_ros.core.examination import check_patiently
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.needs import Propose, Record
 from cognizer_ros.core.notes import CheckedWhole, Discarded, Opened
 from cognizer_ros.core.obligation import Obligation
-from cognizer_ros.core.outcome import Argument, Outcome, not_run
+from cognizer_ros.core.outcome import Outcome, not_run
 from cognizer_ros.core.repair import adopt, repair
+from cognizer_ros.core.settling import settle
 from cognizer_ros.core.supplement import supplement
-from cognizer_ros.core.unit import Backbone
 
 
 async def pursue(inquiry: Inquiry) -> None:
@@ -40,7 +40,7 @@ async def solve(anchor: Anchor, inquiry: Inquiry) -> bool:
         if (backbone := await Propose(anchor)) is None:
             break
         tried = (*anchor.tried, backbone.name)
-        chain = await _expand(anchor, backbone, inquiry)
+        chain = await expand(anchor, backbone, inquiry)
         if backbone.has_candidate:
             await adopt(chain, inquiry)
             if not repaired():
@@ -51,7 +51,7 @@ async def solve(anchor: Anchor, inquiry: Inquiry) -> bool:
         if not repaired():
             await repair(chain, inquiry)
         if repaired() and anchor.question:
-            await chain.run(partial(_settle, chain, inquiry))
+            await chain.run(partial(settle, chain, inquiry))
         elif repaired():
             if not chain.holds_now():
                 break
@@ -68,43 +68,11 @@ async def solve(anchor: Anchor, inquiry: Inquiry) -> bool:
 
 async def _discharge(chain: Chain, inquiry: Inquiry, claim: Obligation) -> Outcome:
     """Settle a unit. A failure becomes a smaller problem; an absence of evidence does not."""
-    outcome = await _settle(chain, inquiry, claim)
+    outcome = await settle(chain, inquiry, claim)
     descends = outcome.failed and claim.depth < inquiry.policy.depth
     if descends and await solve(_child(claim, outcome), inquiry):
         # The child answered a narrower question, so the unit is checked in its own wording.
-        outcome = await _settle(chain, inquiry, claim)
-    return outcome
-
-
-async def _settle(chain: Chain, inquiry: Inquiry, claim: Obligation) -> Outcome:
-    """Measure a unit if that can be done and afforded, and argue for it only if not."""
-    outcome = await check(claim, inquiry)
-    is_open = not outcome.passed and not outcome.failed and bool(outcome.trials)
-    unknown = is_open and any(q not in inquiry.rig.channels for q in claim.unit.quantities)
-    may_descend = not claim.unit.do and claim.depth < inquiry.policy.depth
-    if (outcome.unaffordable or unknown) and may_descend:
-        outcome = await _argue(claim, outcome, inquiry, unknown=unknown)
-    return await chain.note(claim, outcome)
-
-
-async def _argue(
-    claim: Obligation, outcome: Outcome, inquiry: Inquiry, *, unknown: bool
-) -> Outcome:
-    """An unknown block is reframed. What that yields is checked, but never settles it."""
-    points = claim.points if unknown else outcome.unaffordable
-    question = claim.narrowed(points)
-    anchor = Anchor(claim.unit.name, claim.unit.assumes, question=question, unknown=unknown)
-    for _ in range(inquiry.policy.backbones):
-        anchor = await supplement(anchor, inquiry)
-        if (backbone := await Propose(anchor)) is None:
-            break
-        chain = await _expand(anchor, backbone, inquiry)
-        await chain.run(partial(_settle, chain, inquiry))
-        entails = backbone.entails and not unknown
-        argument = Argument(backbone.name, entails, points, (*chain.outcomes.values(),))
-        if (outcome := admit(claim, outcome.trials, inquiry, argument)).passed:
-            break
-        anchor = replace(anchor, tried=(*anchor.tried, backbone.name))
+        outcome = await settle(chain, inquiry, claim)
     return outcome
 
 
@@ -113,7 +81,7 @@ async def _check_whole(
 ) -> tuple[Obligation, Outcome] | None:
     """Check the node's own objective, and return the objection if it fails."""
     if anchor.question:
-        outcome = await check(anchor.question, inquiry)
+        outcome = await check_patiently(anchor.question, inquiry)
         await Record(CheckedWhole(anchor.goal, outcome))
         return (anchor.question, outcome) if outcome.failed else None
 
@@ -121,7 +89,7 @@ async def _check_whole(
         if chain.blocked:
             await chain.note(claim, not_run(chain.blocked))
         else:
-            await _settle(chain, inquiry, claim)
+            await settle(chain, inquiry, claim)
     # A reading that one claim asked for may dispute what another had settled for.
     for claim, earlier in list(chain.outcomes.items()):
         subjects = (subject for trial in earlier.trials for subject in trial.subjects.values())
@@ -133,18 +101,6 @@ async def _check_whole(
     last = inquiry.objective[-1]
     is_objection = last.unit is inquiry.task.whole and chain.outcomes[last].failed
     return (last, chain.outcomes[last]) if is_objection else None
-
-
-async def _expand(anchor: Anchor, backbone: Backbone, inquiry: Inquiry) -> Chain:
-    if (question := anchor.question) is None:
-        return Chain(inquiry.objective[: len(inquiry.task.claims)], inquiry)
-    argued = anchor.objection is None
-    claims = tuple(
-        question.child(unit, position, backbone.name, argued=argued)
-        for position, unit in enumerate(backbone.units)
-    )
-    await Record(Opened(claims))
-    return Chain(claims, inquiry)
 
 
 def _child(claim: Obligation, objection: Outcome) -> Anchor:

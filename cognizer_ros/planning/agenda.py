@@ -68,9 +68,13 @@ class Agenda:
         if not lane.reads and not lane.changes:
             del self._lanes[urgency]
 
-    def most_urgent(self) -> list[Lane]:
-        """One lane. Timed reads leave room between them, so with those the next lane too."""
-        urgencies = sorted(self._lanes, reverse=True)[: 1 + (_TIMED in self._lanes)]
+    def most_urgent(self, *, stalled: bool) -> list[Lane]:
+        """One lane. Timed reads leave room between them, so with those the next lane too.
+
+        All of them while a read has `stalled`.
+        """
+        count = None if stalled else 1 + (_TIMED in self._lanes)
+        urgencies = sorted(self._lanes, reverse=True)[:count]
         return [self._lanes[urgency] for urgency in urgencies]
 
     def served_by(self, channel: Channel, state: State, moment: Moment) -> list[Read]:

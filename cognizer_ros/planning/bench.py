@@ -44,6 +44,8 @@ class Bench:
     """Those under way."""
     lost: dict[str, str] = field(default_factory=dict)
     """Devices that are out of reach, and why."""
+    overdue: set[Job] = field(default_factory=set)
+    """Reads under way that may not come back within the budget."""
     pausing: bool = False
     """A claim is waiting in this state."""
     settled_with_s: float = 0.0

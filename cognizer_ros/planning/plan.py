@@ -44,7 +44,7 @@ Planner = Callable[[Agenda, Bench, Prices, float, Rig], Plan]
 def plan(agenda: Agenda, bench: Bench, prices: Prices, remaining_s: float, rig: Rig) -> Plan:
     """Changes none of its arguments. Call it again whenever one of them has changed."""
     draft = _Draft(agenda, bench, prices, remaining_s, rig)
-    if lanes := agenda.most_urgent():
+    if lanes := agenda.most_urgent(stalled=bool(bench.overdue)):
         first, state = lanes[0], bench.state
         if state is not None and (state in first.reads or bench.pausing):
             draft.stay([lane.reads[state] for lane in lanes if state in lane.reads])

@@ -21,6 +21,10 @@ class Prices:
         earlier = self._measured.get(name, seconds)
         self._measured[name] = earlier + _WEIGHT_OF_LATEST * (seconds - earlier)
 
+    def raise_to(self, channel: Channel, seconds: float) -> None:
+        """A read has taken that long, and is not over."""
+        self._measured[channel.name] = seconds
+
     def is_guess(self, channel: Channel) -> bool:
         return not channel.priced and channel.name not in self._measured
 

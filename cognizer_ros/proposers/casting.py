@@ -50,15 +50,16 @@ class Cast:
         if not check.measured:
             raise InputError("measures nothing. Name a quantity.")
         restates = bool(_CLAIM_ON.search(template.check))
+        # A remedy would override a `given`, and the experiment would no longer be the one meant.
+        axes = {control: [text] for control, text in template.given.items()} | {**template.sweep}
         sweep = (
             tuple({self.setting(control, text): None for text in texts})
-            for control, texts in template.sweep.items()
+            for control, texts in axes.items()
         )
         return Unit(
             name=self.label(template.name),
             check=check,
             valid_if=self.check(template.valid_if) if template.valid_if else None,
-            given=self.settings(template.given),
             sweep=tuple(sweep),
             do=self._action(template),
             timing=template.timing or (self.timing if restates else Timing()),

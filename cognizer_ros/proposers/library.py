@@ -161,14 +161,11 @@ class Library:
     def _is_futile(self, unit: Unit, parent: Obligation, situation: Situation) -> bool:
         """It may not be run, or is an experiment that would change nothing."""
         arranged = {*unit.given, *(setting for axis in unit.sweep for setting in axis)}
-        if not (arranged or unit.do):
-            return bool(forbidden(unit, parent, self._task, self._rig))
-        return (
-            parent.gated
-            or (bool(unit.do) and not situation.anchor.objection)
-            or (not unit.do and arranged <= {*situation.settings})
-            or bool(forbidden(unit, parent, self._task, self._rig))
-        )
+        if forbidden(unit, parent, self._task, self._rig, situation.settings):
+            return True
+        if unit.do:
+            return parent.gated or not situation.anchor.objection
+        return bool(arranged) and (parent.gated or arranged <= {*situation.settings})
 
 
 def _is_a_cause(question: Obligation) -> bool:

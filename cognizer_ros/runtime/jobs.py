@@ -6,7 +6,7 @@ from itertools import count
 
 from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.entries import Acted, Entry, Phase, Priced
-from cognizer_ros.core.evidence import Moment
+from cognizer_ros.core.evidence import ANY_MOMENT, Moment
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting
 from cognizer_ros.planning.bench import Bench, Job, Keep, Step
@@ -56,11 +56,24 @@ class JobRunner:
         self._send, self._log = send, log
         self._calls: dict[Call, tuple[_UnderWay, Channel | Setting]] = {}
         self._waiting: tuple[float, _UnderWay] | None = None
+        self._patience: dict[Job, tuple[float, Call]] = {}
+        """For each plain read under way, when it is overdue."""
         self._request_ids = count(1)
 
     @property
     def wake_at(self) -> float:
-        return self._waiting[0] if self._waiting else float("inf")
+        waits = (*self._patience.values(), *([self._waiting] if self._waiting else ()))
+        return min((until for until, _ in waits), default=float("inf"))
+
+    def newly_overdue(self, now: float) -> list[tuple[Job, float]]:
+        """Each with how long it has taken, which its channel is now known to cost at least."""
+        late = [
+            (job, now - call.sent_at) for job, (at, call) in self._patience.items() if at <= now
+        ]
+        for job, _ in late:
+            del self._patience[job]
+            self.bench.overdue.add(job)
+        return late
 
     def start(self, job: Job, now: float, remaining_s: float) -> None:
         self.bench.state = job.state
@@ -108,6 +121,7 @@ class JobRunner:
         """Take no further step. A command that is on its way stays counted as exposed."""
         jobs, self.bench.jobs = self.bench.jobs, []
         self._calls.clear()
+        self._patience.clear()
         self._waiting = None
         return jobs
 
@@ -119,6 +133,8 @@ class JobRunner:
         self, work: _UnderWay, observation: Observation | None = None, failure: str | None = None
     ) -> Ended:
         self.bench.jobs.remove(work.job)
+        self.bench.overdue.discard(work.job)
+        self._patience.pop(work.job, None)
         return Ended(work.job, observation, failure, work.vigil)
 
     def _next(self, work: _UnderWay, now: float, remaining_s: float) -> Ended | None:
@@ -163,7 +179,10 @@ class JobRunner:
         request = Observe(
             channel.quantity, self._holder, request_id, remaining_s, watch, moment.mark, frame_later
         )
-        self._call(Call(channel.device, request, now), work, channel)
+        self._call(call := Call(channel.device, request, now), work, channel)
+        if moment == ANY_MOMENT:
+            patience_s = max(remaining_s / 2, 2 * self._prices.of_read(channel))
+            self._patience[work.job] = now + patience_s, call
 
     def _command(self, work: _UnderWay, setting: Setting, now: float, remaining_s: float) -> None:
         control = self._rig.controls[setting.control]

@@ -26,6 +26,7 @@ from cognizer_ros.core.task import Policy, Task
 from cognizer_ros.core.unit import Backbone
 from cognizer_ros.core.world import World
 from cognizer_ros.planning.agenda import Agenda, Waiting
+from cognizer_ros.planning.bench import Job
 from cognizer_ros.planning.descents import descent
 from cognizer_ros.planning.plan import Planner, plan
 from cognizer_ros.planning.prices import Prices
@@ -101,6 +102,8 @@ class Run:
         if isinstance(event, Reply) and not isinstance(event.answer, LeaseAnswer):
             self._conclude(self._jobs.hear(event.call, event.answer, now, self._remaining_s))
         self._conclude(self._jobs.tick(now, self._remaining_s))
+        for job, waited_s in self._jobs.newly_overdue(now):
+            self._stop_counting_on(job, waited_s)
         for pause in [pause for pause, ends_at in self._pauses.items() if ends_at <= now]:
             self._end_pause(pause)
         thinking = (self._started_at is not None or bool(self._stopped_by)) and self._think()
@@ -267,6 +270,16 @@ class Run:
             assert isinstance(channel, Channel)
             subject = self._world.subject(channel.quantity, job.state, job.moment)
             self._observed(channel, ended.observation, subject)
+
+    def _stop_counting_on(self, job: Job, waited_s: float) -> None:
+        """The read goes on, but the claims that could descend are told while there is time to."""
+        channel = job.steps[-1]
+        assert isinstance(channel, Channel)
+        self._prices.raise_to(channel, waited_s)
+        reason = f"{channel.name} has not answered in {waited_s:.2g} s"
+        for read in self._agenda.served_by(channel, job.state, job.moment):
+            if read.may_descend:
+                self._answer(read, Unavailable(reason, unaffordable=True, overdue=True))
 
     def _lasts(self, setting: Setting) -> bool:
         """Whether other states are no longer what they were: it holds, or it moves something."""

@@ -102,7 +102,7 @@ patterns:
 
   reference drift:
     field: electronics
-    when: {role: output, unit: V, objective: true}
+    when: {role: output, unit: V, objective: true, if: abs(seen - limit) <= 0.25 * abs(limit)}
     uses:
       supply: {control: true, unit: V}
       load: {control: true}

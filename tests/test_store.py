@@ -1,0 +1,96 @@
+"""Facts from SQLite, CSV and YAML."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+from virtual_world import VirtualWorld
+
+from cognizer_ros.core.errors import CognizerError
+
+CSV = "part,dropout,kind\nLM7805,2 V,linear\n17,350 mV,ldo\n"
+YAML = "- {part: LM7805, dropout: 2 V, kind: linear}\n- {part: 17, dropout: 0.35, kind: ldo}"
+SQL = """CREATE TABLE "my parts" (part, dropout, kind);
+INSERT INTO "my parts" VALUES ('LM7805', 2, 'linear'), (17, '350 mV', 'ldo');"""
+FACTS = "observe: {dropout: {unit: V}, kind: {text: true}}"
+
+
+def store(folder, name, content, keys="where: {part: 17}", facts=FACTS):
+    if name.endswith(".db"):
+        with closing(sqlite3.connect(folder / name)) as database:
+            database.executescript(content)
+    elif content is not None:
+        (folder / name).write_bytes(content.encode())
+    text = f"devices: {{sheets: {{driver: store, file: {name}, {keys}, {facts}}}}}"
+    return VirtualWorld(text, folder=folder)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("p.csv", CSV),
+        ("p.CSV", "\ufeff" + CSV.replace(",", " , ").replace("\n", ",,\r\n\r\n")),
+        ("p.tsv", CSV.replace(",", "\t")),
+        ("p.csv", CSV + '"17","0.35",ldo'),
+        ("p.yaml", YAML),
+        ("p.db", SQL),
+    ],
+)
+def test_each_kind_of_file_attests_the_same_fact(tmp_path, name, content):
+    world = store(tmp_path, name, content)
+    before = (tmp_path / name).read_bytes()
+    result = world.run('check: dropout == 350 mV and kind == "ldo"')
+    assert (result["verdict"], result["standing"]) == ("verified", "attested")
+    assert result["evidence"][0]["note"] == f"{name}, part = 17"
+    assert world.run("standing: measured\ncheck: dropout < 1 V")["verdict"] == "inconclusive"
+    assert (tmp_path / name).read_bytes() == before
+
+
+def test_a_map_of_rows_is_looked_up_by_key(tmp_path):
+    text = "parts: {LM7805: {dropout: 2 V, kind: linear}, LM2940: {dropout: 0.5 V}}"
+    world = store(tmp_path, "p.yml", text, "table: parts, where: {key: LM2940}")
+    assert world.run("check: dropout == 0.5 V")["verdict"] == "verified"
+
+
+@pytest.mark.parametrize(
+    ("row", "words"),
+    [
+        ("18,1 V,ldo", "no row for p.csv, part = 17"),
+        ("17,,ldo", "empty"),
+        ("17,1 V,ldo\n17,2 V,ldo", "ambiguous"),
+        ("17,1 A,ldo", "'dropout' in p.csv"),
+        ('17,"0,35",ldo', "'dropout' in p.csv"),
+        ("17,n/a,ldo", "'dropout' in p.csv"),
+    ],
+)
+def test_a_missing_or_doubtful_fact_is_never_guessed(tmp_path, row, words):
+    result = store(tmp_path, "p.csv", f"part,dropout,kind\n{row}").run("check: dropout < 99 V")
+    assert result["claims"][0]["status"] == "not_run" and words in result["reason"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "keys", "words"),
+    [
+        ("p.csv", None, "where: {}", "p.csv"),
+        ("p.csv", CSV.replace(",", ";"), "where: {}", "'delimiter'"),
+        ("p.csv", CSV.replace("2 V", "2,5 V"), "where: {}", "p.csv:2: 4 cells under 3"),
+        ("p.csv", CSV.replace("kind", "dropout"), "where: {}", "one name"),
+        ("p.csv", CSV, "where: {prat: 17}", "Did you mean 'part'"),
+        ("p.csv", CSV, "where: {part: $kind}", "looked up by itself"),
+        ("p.csv", CSV, "where: {part: $nothing}", "no quantity of this store"),
+        ("p.xlsx", CSV, "where: {}", "kind of p.xlsx"),
+        ("p.sqlite", CSV, "where: {}", "not a database"),
+        ("p.sqlite", None, "where: {}", "cannot be read"),
+        ("p.db", SQL + "CREATE TABLE other (x)", "where: {}", "needs a 'table'"),
+        ("p.yaml", "[1, 2]", "where: {}", "a list of maps"),
+    ],
+)
+def test_a_store_that_cannot_be_read_says_why(tmp_path, name, content, keys, words):
+    with pytest.raises(CognizerError, match=words):
+        store(tmp_path, name, content, keys)
+    assert (tmp_path / name).exists() == (content is not None)
+
+
+def test_a_key_stays_text_in_a_query(tmp_path):
+    world = store(tmp_path, "p.db", SQL, """where: {part: "x' OR '1'='1"}""")
+    assert "no row" in world.run("check: dropout < 99 V")["reason"]
