@@ -31,6 +31,20 @@ def test_the_demo_names_a_dead_lidar(lab):
         lab.spawn([COGNIZER, "demo", "rover", "--fault=dead-lidar", "--json"])
     )
     assert status == 1 and result["reason"].startswith("lidar alive: base.scan_rate = 0 Hz")
+    assert [cause["claim"] for cause in result["causes"]] == ["something publishes it"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"), [("fixed-box", "touches nothing"), ("ice", "body follows the wheels")]
+)
+def test_patterns_say_why_it_will_not_move_where_the_task_assumes_nothing(lab, fault, cause):
+    lab.mock("rover", fault)
+    do = "do: {speed: 0.15 m/s, for: 2 s, until: abs(push_force) > 15 N}, repeatable: true"
+    task = lab.write(
+        "t.yaml", f"claims: {{moves: {{{do}, check: behind - before(behind) >= 20 cm}}}}"
+    )
+    status, result = lab.finish(lab.run_rig(RIG, task, *SIMULATED))
+    assert (status, [each["claim"] for each in result["causes"]]) == (1, [cause])
 
 
 def test_two_robots_in_two_namespaces_see_only_their_own_devices(lab, robot):

@@ -14,6 +14,9 @@ from cognizer_ros.core.si import parse_unit, show_amount
 from cognizer_ros.proposers.pattern import SUBJECT, Objection, Shape
 from cognizer_ros.proposers.roles import Player
 
+_MOST_LINKS = 32
+"""A longer chain is bisected."""
+
 
 class Situation:
     def __init__(self, anchor: Anchor, rig: Rig) -> None:
@@ -54,7 +57,7 @@ class Situation:
         if not self.subject:
             return []
         stages = [*self._rig.upstream(self.subject.quantity), self.subject.quantity]
-        pairs = pairwise(stages)
+        pairs = pairwise(stages if len(stages) <= _MOST_LINKS + 1 else ())
         return [pair for pair in pairs if all(stage in self._rig.channels for stage in pair)]
 
     def claim_on(self, stand_in: str) -> str | None:

@@ -42,6 +42,7 @@ from cognizer_ros.runtime.scheduler import Scheduler
 
 _RESUMPTIONS_PER_STEP = 500
 """Keeps a step short on a large task, so that leases are renewed and a cancel is heard."""
+_RESUMPTIONS_PER_PROPOSAL = 50
 _MARGIN_S = 0.02
 """Kept back from the budget, because a real timer fires late."""
 _OUT_OF_BUDGET = Unavailable("the budget ran out", unaffordable=True)
@@ -76,6 +77,7 @@ class Run:
         )
         self._scheduler = Scheduler(pursue(inquiry), submit=self._submit, withdraw=self._withdraw)
         self._now = 0.0
+        self._effort = 0
         self._started_at: float | None = None
         self._stopped_at: float | None = None
         self._stopped_by: Unavailable | None = None
@@ -147,8 +149,9 @@ class Run:
 
     def _think(self) -> bool:
         """Advance and plan until everything waits. True if there is more to do at once."""
-        scheduler = self._scheduler
-        for _ in range(_RESUMPTIONS_PER_STEP):
+        scheduler, self._effort = self._scheduler, 0
+        while self._effort < _RESUMPTIONS_PER_STEP:
+            self._effort += 1
             if scheduler.done:
                 self._stop(Unavailable("", final=True))
                 return False
@@ -241,6 +244,7 @@ class Run:
         for proposer in self._proposers:
             if self._stopped_by or self._remaining_s <= 0:
                 break
+            self._effort += _RESUMPTIONS_PER_PROPOSAL
             backbone = proposer.propose(anchor, self._rig)
             if backbone:
                 price_s = backbone.tokens * self._policy.seconds_per_token
