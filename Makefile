@@ -36,7 +36,7 @@ lint: install
 test: lint
 	@$(MAKE) --no-print-directory gazebo || \
 		{ echo "GAZEBO COULD NOT BE SET UP, so its tests cannot run."; test -z "$$CI"; }
-	$(BIN)/pytest --numprocesses 3 --dist worksteal
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 clean:
 	rm -rf $(VENV) build *.egg-info

@@ -1,5 +1,6 @@
 goal: This box can be moved
 budget: 20 s
+patterns: []  # a box that stays is the answer, and no fault to look into
 params:
   most_force: 80 N
 claims:

@@ -63,14 +63,7 @@ class Robot:
         host = Host(name.encode(), bool(read.rig.controls), lambda: station.is_leased)
         graph = Graph(self.another_node(name, context=1), GraphClock(clock, in_charge=False), host)
         read.drivers["base"].graph = lambda: graph
-        leased = Leased(Device("base", read.drivers["base"], station), self.stack)
-        # Within one process, DDS drops what is sent before the subscriber has matched.
-        for subscription in self.node.subscriptions:
-            while self.node.count_publishers(subscription.topic_name) < sum(
-                own.topic_name == subscription.topic_name for own in graph.node.publishers
-            ):
-                time.sleep(POLL_S)
-        return leased
+        return Leased(Device("base", read.drivers["base"], station), self.stack)
 
     def read(self, keys, **more):
         return self.device(f"q: {{{keys}}}", **more).read("q")

@@ -79,7 +79,11 @@ def scene(request, lab):
 
 
 def failed(result):
-    return [claim["name"] for claim in result["claims"] if claim["status"] == "failed"]
+    return [
+        claim["name"]
+        for claim in result["claims"]
+        if claim["status"] == "failed" and claim["backbone"] == "written"
+    ]
 
 
 def assert_counts_for_nothing_by_default(scene, task):

@@ -66,6 +66,8 @@ def test_a_pip_install_from_git_runs_the_demo_from_any_folder(tmp_path):
 
     programs = tmp_path / "env/bin"
     run(sys.executable, "-m", "venv", "env")
-    run(programs / "pip", "install", "-c", ROOT / "requirements.txt", f"git+{ROOT.as_uri()}")
+    pinned = ("-c", ROOT / "requirements.txt")
+    # The compiler must not starve the leases of the tests that run beside it.
+    run("nice", "-19", programs / "pip", "install", *pinned, f"git+{ROOT.as_uri()}")
     for folder in (tmp_path, ROOT):
         assert "verified after repair (simulated)" in run(programs / "cognizer", "demo", cwd=folder)

@@ -116,6 +116,20 @@ FAULTS = {
         "check: rate >= 4 Hz",
         "its driver is active",
     ),
+    "silent source": (
+        SENSOR,
+        fixed(rate=0, publishers=1, lifecycle="active", diagnostic="ok"),
+        "check: rate >= 4 Hz",
+        "its publisher sends something",
+    ),
+    "cut short": (
+        ROVER,
+        lambda world: driving(
+            grip=0, clearance=0.4, contact_force=99 * world.settings.get("speed", 0)
+        )(world),
+        MOVES.replace("for: 1 s", "for: 1 s, until: contact_force > 9 N"),
+        "nothing close ahead",
+    ),
     "backlog": (
         SENSOR,
         fixed(age=0.9, rate=20, cpu_load=99),

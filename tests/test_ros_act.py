@@ -124,7 +124,7 @@ def test_other_messages_take_fixed_fields_and_refuse_what_does_not_fit(robot):
     assert device.set("elbow", "2").accepted and device.set("lamp", "200").accepted
     assert all("cannot be set" in device.set("lamp", text).reason for text in ("300", "1.5"))
     device.release()
-    eventually(lambda: [each.data for each in levels] == [200, 0])
+    eventually(lambda: [each.data for each in levels] == [200, 0, 0])  # each refusal stops it
     assert [list(each.data) for each in joints] == [[0.5, 2.0]]
 
 

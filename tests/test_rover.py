@@ -31,11 +31,11 @@ def test_the_demo_names_a_dead_lidar(lab):
         lab.spawn([COGNIZER, "demo", "rover", "--fault=dead-lidar", "--json"])
     )
     assert status == 1 and result["reason"].startswith("lidar alive: base.scan_rate = 0 Hz")
-    assert [cause["claim"] for cause in result["causes"]] == ["something publishes it"]
+    assert [cause["claim"] for cause in result["causes"]] == ["its publisher sends something"]
 
 
 @pytest.mark.parametrize(
-    ("fault", "cause"), [("fixed-box", "touches nothing"), ("ice", "body follows the wheels")]
+    ("fault", "cause"), [("fixed-box", "nothing close ahead"), ("ice", "body follows the wheels")]
 )
 def test_patterns_say_why_it_will_not_move_where_the_task_assumes_nothing(lab, fault, cause):
     lab.mock("rover", fault)
@@ -109,7 +109,8 @@ def test_scan_gives_a_first_verdict_in_two_commands_and_its_controls_work_once_e
     assert scan(lab)[0] == 2 and (lab.folder / "robot.rig.yaml").read_text() == rig
     enabled = lab.write("enabled.yaml", rig.replace("# act:", "act:").replace("    #   ", "      "))
     task = "claims: {turns: {do: {turn: 0.3 rad/s, for: 1 s}, check: imu_turn == 0 rad/s and odom_yaw > 10 deg}}"
-    assert lab.finish(lab.run_rig(enabled, lab.write("task.yaml", task), *SIMULATED))[0] == 0
+    status, result = lab.finish(lab.run_rig(enabled, lab.write("task.yaml", task), *SIMULATED))
+    assert status == 0, result["reason"]
 
 
 def test_scan_only_listens_and_writes_down_what_is_wrong(lab, robot):

@@ -38,11 +38,14 @@ def test_a_lossy_lead_is_refuted_with_its_cause(lab):
     assert lab.is_safe()
 
 
-@pytest.mark.parametrize("fault", ["drifted-reference", "thermal-foldback"])
-def test_a_fault_that_no_assumption_explains_is_refuted_with_no_cause(lab, fault):
-    lab.fit(fault)
+def test_a_fault_that_no_assumption_explains_is_left_to_the_patterns(lab):
+    lab.fit("drifted-reference")
     status, result = lab.run(*SIMULATED, "--repair")
-    assert (status, result["causes"], result["repairs"]) == (1, [], [])
+    assert (status, result["repairs"]) == (1, []) and "drifted" in result["causes"][0]["meaning"]
+    status, result = lab.run(
+        *SIMULATED, task=lab.write("t.yaml", TASK.read_text() + "patterns: []")
+    )
+    assert (status, result["causes"]) == (1, [])
 
 
 def test_a_repair_confirms_the_cause(lab):

@@ -27,6 +27,8 @@ class Objection(str, Enum):
     FAILED = "failed"
     TOO_LOW = "too low"
     TOO_HIGH = "too high"
+    STOPPED = "stopped"
+    COMPLETED = "completed"
     UNAFFORDABLE = "unaffordable"
     UNKNOWN = "unknown"
 

@@ -29,6 +29,8 @@ class Situation:
         self.operands |= {name: reading.operand for name, reading in anchor.established.items()}
         unmeasured = Objection.UNKNOWN if anchor.unknown else Objection.UNAFFORDABLE
         self.objections = {Objection.FAILED if anchor.objection else unmeasured}
+        if counterexample and unit.do:
+            self.objections.add(Objection.STOPPED if counterexample.remark else Objection.COMPLETED)
         self.shapes = {Shape.ACTION if unit.do else Shape.ANY}
         self.subject: Channel | None = None
         self._amounts: dict[str, Decimal] = {}

@@ -18,6 +18,16 @@ patterns:
         check: diagnostic == "ok"
         means: its driver reports a fault
 
+  silent source:
+    field: robots
+    when: {role: rate, unit: Hz, objection: too low}
+    uses:
+      publishers: {}
+    units:
+      its publisher sends something:
+        check: subject > 0 Hz or publishers == 0
+        means: its driver is running and sends nothing; check the sensor's power and cable
+
   backlog:
     field: robots
     when: {role: age, unit: s, objection: too high}
@@ -48,6 +58,16 @@ patterns:
         check: clearance > stopping_distance
         means: something is in the way
 
+  cut short:
+    field: robots
+    when: {shape: action, role: drive, objection: stopped}
+    uses:
+      clearance: {unit: m}
+    units:
+      nothing close ahead:
+        check: clearance > 0.5 m
+        means: its `until` ended the motion, and something is close ahead
+
   weak battery:
     field: robots
     when: {shape: action, role: drive}
@@ -74,9 +94,10 @@ patterns:
         check: emergency_stop == "released"
         means: the emergency stop is pressed
 
+  # A motion that its `until` had to end is not made again.
   stalled drive:
     field: robots
-    when: {shape: action, role: drive}
+    when: {shape: action, role: drive, objection: completed}
     uses:
       odometry: {unit: m}
     units:
@@ -87,7 +108,7 @@ patterns:
 
   slip:
     field: robots
-    when: {shape: action, role: drive}
+    when: {shape: action, role: drive, objection: completed}
     uses:
       odometry: {unit: m}
       position: {unit: m}
