@@ -12,7 +12,6 @@
 
   <depend>action_msgs</depend>
 
-  <exec_depend>bubblewrap</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
