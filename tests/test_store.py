@@ -32,6 +32,7 @@ def store(folder, name, content, keys="where: {part: 17}", facts=FACTS):
         ("p.CSV", "\ufeff" + CSV.replace(",", " , ").replace("\n", ",,\r\n\r\n")),
         ("p.tsv", CSV.replace(",", "\t")),
         ("p.csv", CSV + '"17","0.35",ldo'),
+        ("p.csv", "Parts, by type\n\n" + CSV.replace(",", ";").replace("part;d", "PART;D")),
         ("p.yaml", YAML),
         ("p.db", SQL),
     ],
@@ -72,7 +73,7 @@ def test_a_missing_or_doubtful_fact_is_never_guessed(tmp_path, row, words):
     ("name", "content", "keys", "words"),
     [
         ("p.csv", None, "where: {}", "p.csv"),
-        ("p.csv", CSV.replace(",", ";"), "where: {}", "'delimiter'"),
+        ("p.csv", CSV.replace(",", ";").replace("2 V", "1.500"), "where: {}", "group thousands"),
         ("p.csv", CSV.replace("2 V", "2,5 V"), "where: {}", "p.csv:2: 4 cells under 3"),
         ("p.csv", CSV.replace("kind", "dropout"), "where: {}", "one name"),
         ("p.csv", CSV, "where: {prat: 17}", "Did you mean 'part'"),

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
-from typing import Literal
 
 from pydantic import Field
 
@@ -28,7 +27,6 @@ class StoreSection(DeviceSection):
     file: FilePath
     table: Label | None = None
     where: dict[Label, Label] = Field(default_factory=dict)
-    delimiter: Literal[",", ";", "\t", "|"] = ","
     observe: Mapping[Identifier, _Observe] = Field(default_factory=dict)
 
     def best_standing(self) -> Standing:
@@ -53,6 +51,6 @@ class StoreSection(DeviceSection):
         path = keys.file or self.file
         if path.suffix.lower() not in SUFFIXES:
             raise InputError(f"the kind of {path.name} is not known. {suggest('', SUFFIXES)}")
-        source = Source(path, keys.table or (None if keys.file else self.table), self.delimiter)
+        source = Source(path, keys.table or (None if keys.file else self.table))
         where = self.where if keys.where is None else keys.where
         return Lookup(source, where, keys.column or name, Gauge(keys.unit, keys.choices))

@@ -1,7 +1,5 @@
 """The rows of a CSV, YAML or SQLite file that have given values. It only reads."""
 
-import csv
-import io
 import sqlite3
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
@@ -11,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cognizer_ros.core.errors import InputError, suggest
+from cognizer_ros.drivers.stored.sheets import csv_rows
 from cognizer_ros.files.document import Document, read_text
 
 _SQLITE, _YAML = (".sqlite", ".sqlite3", ".db"), (".yaml", ".yml")
@@ -23,59 +22,29 @@ Row = Mapping[str, Any]
 class Source:
     path: Path
     table: str | None
-    delimiter: str
 
 
 def matching(source: Source, where: Mapping[str, str], column: str) -> list[Row]:
     """Raises `InputError` if the file cannot be read, or lacks one of the columns."""
-    if source.path.suffix.lower() in _SQLITE:
+    suffix, wanted = source.path.suffix.lower(), (*where, column)
+    if suffix in _SQLITE:
         return _from_sqlite(source, where, column)
-    columns, rows = _parsed(source, read_text(source.path))
-    _require_columns(source, (*where, column), columns)
+    text = read_text(source.path)
+    if suffix in _YAML:
+        rows = _from_yaml(source, text)
+        _require_columns(source, wanted, {name: None for row in rows for name in row})
+    else:
+        rows = csv_rows(source.path.name, text, wanted)
     return [row for row in rows if all(row.get(name) == text for name, text in where.items())]
 
 
 def _require_columns(source: Source, wanted: Sequence[str], columns: Collection[str]) -> None:
     for name in wanted:
         if name not in columns:
-            is_one = len(columns) == 1 and not {*";\t|,"}.isdisjoint(*columns)
-            hint = "Give the store its 'delimiter'." if is_one else suggest(name, columns)
-            raise InputError(f"{source.path.name} has no column '{name}'. {hint}")
+            raise InputError(f"{source.path.name} has no column '{name}'. {suggest(name, columns)}")
 
 
 @lru_cache(maxsize=8)
-def _parsed(source: Source, text: str) -> tuple[Collection[str], list[Row]]:
-    if source.path.suffix.lower() in _YAML:
-        rows = _from_yaml(source, text)
-        return {name: None for row in rows for name in row}, rows
-    return _from_csv(source, text)
-
-
-def _from_csv(source: Source, text: str) -> tuple[Collection[str], list[Row]]:
-    delimiter = "\t" if source.path.suffix.lower() == ".tsv" else source.delimiter
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
-    header: list[str] = []
-    rows: list[Row] = []
-    try:
-        for cells in filter(any, ([" ".join(cell.split()) for cell in line] for line in reader)):
-            if not header:
-                header = cells
-                if len({*filter(None, header)}) < len([*filter(None, header)]):
-                    raise csv.Error("two columns have one name")
-            elif len(cells) != len(header) and (
-                len(cells) < len(header) or any(cells[len(header) :])
-            ):
-                raise csv.Error(f"{len(cells)} cells under {len(header)} columns")
-            else:
-                rows.append(dict(zip(header, cells, strict=False)))
-    except csv.Error as error:
-        hint = "Check its quotes and its 'delimiter', and use a decimal point."
-        raise InputError(f"{source.path.name}:{reader.line_num}: {error}. {hint}") from None
-    return [*filter(None, header)], rows
-
-
 def _from_yaml(source: Source, text: str) -> list[Row]:
     """A list of rows, a map of rows by their `key`, or one row."""
     data = Document(source.path.name, text).data
@@ -100,7 +69,7 @@ def _from_sqlite(source: Source, where: Mapping[str, str], column: str) -> list[
             )
             tables = [name for (name,) in listed]
             table = tables[0] if len(tables) == 1 and not source.table else source.table
-            _require_table(Source(source.path, table, ""), tables)
+            _require_table(Source(source.path, table), tables)
             select = f"SELECT * FROM {_quoted(str(table))}"
             columns = [each[0] for each in database.execute(f"{select} LIMIT 0").description]
             _require_columns(source, (*where, column), columns)
