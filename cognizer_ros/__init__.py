@@ -7,16 +7,16 @@ from cognizer_ros.core.errors import CognizerError, DeviceError, InputError, Sto
 
 # In an editable install the generated msg, srv and action modules live apart from the sources.
 __path__ = pkgutil.extend_path(__path__, __name__)
-__all__ = ["CognizerError", "DeviceError", "InputError", "StoreError", "solve"]
+__all__ = ["CognizerError", "DeviceError", "InputError", "Session", "StoreError", "solve"]
 
 if TYPE_CHECKING:
-    from cognizer_ros.api import solve
+    from cognizer_ros.api import Session, solve
 else:
 
     def __getattr__(name: str) -> Any:
         # Imported on demand, so that a node or a user of the messages does not pay for it.
-        if name != "solve":
+        if name not in ("Session", "solve"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from cognizer_ros.api import solve
+        from cognizer_ros import api
 
-        return solve
+        return getattr(api, name)

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.plain import plain
@@ -12,7 +13,10 @@ from cognizer_ros.core.standing import Standing
 from cognizer_ros.files.document import read_text
 from cognizer_ros.files.request import PatternFile, SolveRequest
 from cognizer_ros.files.schema import parse_positive_seconds
-from cognizer_ros.nodes.local import solve_locally
+from cognizer_ros.nodes.local import LocalNodes
+
+if TYPE_CHECKING:
+    from cognizer_ros.nodes.remote import RemoteNodes
 
 FilePath = str | os.PathLike[str]
 
@@ -37,19 +41,84 @@ def solve(
     used. `budget` is in seconds, or text such as "500 ms". Bad input or an unusable device raises a
     `CognizerError`. Look at `result["safe"]` as well as `result["verdict"]`.
     """
-    settings = [f"{name}={value}" for name, value in (params or {}).items()]
-    request = make_request(
-        task,
-        budget,
-        accept,
-        repair=repair,
-        settle_all=settle_all,
-        store=store,
-        params=settings,
-        patterns=[patterns] if isinstance(patterns, str | os.PathLike) else patterns,
-    )
-    result: dict[str, Any] = plain(submit(request, rig, namespace, Watcher(), sim_time=sim_time))
-    return result
+    with closing(Session(rig, namespace=namespace, sim_time=sim_time)) as session:
+        return session.solve(
+            task,
+            budget=budget,
+            accept=accept,
+            repair=repair,
+            settle_all=settle_all,
+            params=params,
+            patterns=patterns,
+            store=store,
+        )
+
+
+class Session:
+    """Keeps the nodes, or the connection to running ones, from one task to the next.
+
+    For one thread at a time. `with` starts them, and stops them again.
+    """
+
+    def __init__(
+        self, rig: FilePath | None = None, *, namespace: str = "", sim_time: bool = False
+    ) -> None:
+        self._stack, self._is_closed = ExitStack(), False
+        self._nodes: LocalNodes | RemoteNodes
+        if rig is not None:
+            self._nodes = LocalNodes(Path(rig), namespace, self._stack, sim_time=sim_time)
+        elif sim_time:
+            raise InputError("simulated time is chosen where the nodes start. Give it with a rig.")
+        else:
+            from cognizer_ros.nodes import remote  # loads ROS
+
+            self._nodes = remote.RemoteNodes(namespace, self._stack)
+
+    def __enter__(self) -> "Session":
+        try:
+            self._nodes.connect()
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._stack.close()
+
+    def solve(
+        self,
+        task: FilePath,
+        *,
+        budget: float | str | None = None,
+        accept: str | None = None,
+        repair: bool = False,
+        settle_all: bool = False,
+        params: Mapping[str, object] | None = None,
+        patterns: FilePath | Sequence[FilePath] = (),
+        store: FilePath | None = None,
+    ) -> dict[str, Any]:
+        """As the function `solve`."""
+        request = make_request(
+            task,
+            budget,
+            accept,
+            repair=repair,
+            settle_all=settle_all,
+            store=store,
+            params=[f"{name}={value}" for name, value in (params or {}).items()],
+            patterns=[patterns] if isinstance(patterns, str | os.PathLike) else patterns,
+        )
+        result: dict[str, Any] = plain(self.submit(request, Watcher()))
+        return result
+
+    def submit(self, request: SolveRequest, watcher: Watcher) -> Report:
+        if self._is_closed:
+            raise InputError("this session has been closed. Open another.")
+        return self._nodes.solve(request, watcher)
 
 
 def make_request(
@@ -94,16 +163,3 @@ def pattern_files(paths: Sequence[FilePath]) -> tuple[PatternFile, ...]:
 
 def _sendable(text: str) -> str:
     return text.encode(errors="replace").decode()
-
-
-def submit(
-    request: SolveRequest, rig: FilePath | None, namespace: str, watcher: Watcher, *, sim_time: bool
-) -> Report:
-    if rig is not None:
-        return solve_locally(request, Path(rig), namespace, watcher, sim_time=sim_time)
-    if sim_time:
-        raise InputError("simulated time is chosen where the nodes start. Give it with a rig.")
-    request.vet(request.document(), None)
-    from cognizer_ros.nodes.remote import solve_remotely  # loads ROS
-
-    return solve_remotely(request, namespace, watcher)

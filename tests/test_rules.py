@@ -15,7 +15,7 @@ from cognizer_ros.core.task import Policy
 from cognizer_ros.core.unit import Backbone
 from cognizer_ros.core.world import World
 from cognizer_ros.runtime.protocol import Cancel
-from cognizer_ros.runtime.requests import Intervene, Lease, Observe, Operation
+from cognizer_ros.runtime.requests import Intervene, Lease, Observe, ObserveMany, Operation
 
 LOADED = "given: {supply_limit: 1.5 A, supply_voltage: 9 V, supply_output: on, load_current: 1 A}\n"
 RAIL = LOADED + "claims: {rail: vout within 2 % of 5 V}"
@@ -348,7 +348,7 @@ def test_rule_15_a_failed_whole_answer_discards_the_decomposition_and_keeps_the_
 @pytest.mark.parametrize("lost", [False, True], ids=["slow read", "lost call"])
 def test_rule_17_every_call_has_a_deadline_and_making_safe_is_never_refused(lost):
     world = VirtualWorld(latency={"load.vout": 30})
-    world.bench.delay = lambda call: None if lost and isinstance(call.request, Observe) else 0
+    world.bench.delay = lambda call: None if lost and isinstance(call.request, ObserveMany) else 0
     result = world.run("budget: 2 s\n" + RAIL)
     assert (result["verdict"], result["safe"]) == ("inconclusive", True)
     assert 1.9 < result["spent_s"] <= 2

@@ -72,6 +72,8 @@ class VirtualWorld:
     broken: set = field(default_factory=set)
     """Channels that give no value, and (control, value) pairs that give no acknowledgement."""
 
+    experience: object = None
+    """Given one, it learns from run to run."""
     folder: Path = Path()
     """Where the rig's stores are. Those are read for real."""
 
@@ -108,13 +110,16 @@ class VirtualWorld:
     def run(self, task, *proposers, planner=plan, **policy):
         task = self.task(task) if isinstance(task, str) else task
         self.runs = getattr(self, "runs", 0) + 1
-        run = Run(f"run-{self.runs}", task, self.rig, Policy(**policy), proposers, planner)
-        return Result(plain(self.bench.drive(run)))
+        name, policy = f"run-{self.runs}", Policy(**policy)
+        run = Run(name, task, self.rig, policy, proposers, planner, self.experience)
+        report = self.bench.drive(run)
+        self.experience = self.experience and run.experience()
+        return Result(plain(report))
 
     def grow(self, text, own="", **policy):
         """Runs with the shipped patterns, behind those in the text `own`."""
         request = SolveRequest(text, patterns=(PatternFile("own.yaml", own),) if own else ())
-        task = request.bind(request.document(), self.rig)
+        task = request.bind(self.rig)
         return self.run(task, Library(request.library(), task, self.rig), **policy)
 
     def backbone(self, name, claims, **keys):

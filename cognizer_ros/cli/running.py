@@ -4,10 +4,10 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-from cognizer_ros.api import submit
+from cognizer_ros.api import Session
 from cognizer_ros.core.exit_status import ExitStatus
 from cognizer_ros.core.plain import plain
 from cognizer_ros.core.report import Progress, Report, Verdict, Watcher
@@ -33,7 +33,8 @@ def run_and_show(
     with stop_requests() as stop_requested:
         with _live_tree(shown=sys.stderr.isatty() and not as_json) as on_progress:
             watcher = Watcher(on_progress, stop_requested)
-            report = submit(request, rig, namespace, watcher, sim_time=sim_time)
+            with closing(Session(rig, namespace=namespace, sim_time=sim_time)) as session:
+                report = session.submit(request, watcher)
         try:
             print(
                 json.dumps(plain(report)) if as_json else _for_people(report, why=why), flush=True

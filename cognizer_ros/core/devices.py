@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 
 from cognizer_ros.core.checks.binding import ANY_TEXT
 from cognizer_ros.core.errors import InputError, suggest
@@ -37,7 +38,7 @@ class Channel:
     fed_by: str = ""
     """The quantity one stage upstream."""
 
-    @property
+    @cached_property
     def name(self) -> str:
         return f"{self.device}.{self.quantity}"
 
@@ -131,3 +132,5 @@ class Description:
     interlocks: tuple[Interlock, ...] = ()
     unmeasured: tuple[Channel, ...] = ()
     """Quantities of the rig that no device reads."""
+    revision: str = ""
+    """Changes when anything here does, prices aside."""

@@ -27,7 +27,10 @@ async def gather_now(trial: Trial, wanted: Wanted, world: World, names: Iterable
 async def gather(trial: Trial, wanted: Wanted) -> Trial:
     """Ask for what is `wanted` until nothing is, and note what could not be had."""
     while not trial.blocked and (reads := wanted(trial)):
-        replies = await all_of(list(reads.values()))
+        # Where one answer may decide, the rest are taken back, and wanted again if they matter.
+        first, *_ = asked = list(reads.values())
+        may_decide = bool(first.claim and first.claim.unit.shape.parts) and not first.best
+        replies = await all_of(asked, first_only=may_decide)
         for (name, read), reply in zip(reads.items(), replies, strict=True):
             if reply and reply.final:
                 trial = replace(trial, blocked=reply)
@@ -37,10 +40,10 @@ async def gather(trial: Trial, wanted: Wanted) -> Trial:
     return trial
 
 
-async def all_of(reads: list[Read]) -> list[Unavailable | None]:
+async def all_of(reads: list[Read], *, first_only: bool = False) -> list[Unavailable | None]:
     async def wait_for(read: Read) -> Unavailable | None:
         return await read
 
     if len(reads) == 1:
         return [await reads[0]]
-    return await All([partial(wait_for, read) for read in reads])
+    return await All([partial(wait_for, read) for read in reads], until=lambda _: first_only)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from cognizer_ros.core.anchor import Anchor
+from cognizer_ros.core.checks.check import Operands
 from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.evidence import ANY_MOMENT, Moment
 from cognizer_ros.core.guard import Guard
@@ -33,6 +34,8 @@ class Read(Need[Unavailable | None]):
     """Take the first that can be afforded, not the cheapest."""
     confirming: bool = False
     moment: Moment = ANY_MOMENT
+    known: Operands = field(default_factory=dict)
+    """What its claim has to go on so far."""
 
     @property
     def quantity(self) -> str:

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import product
 
 from cognizer_ros.core.checks.check import Check
+from cognizer_ros.core.checks.parts import Part, split
 from cognizer_ros.core.settings import Settings
 from cognizer_ros.core.standing import Standing
 
@@ -73,6 +74,10 @@ class Unit:
     @cached_property
     def quantities(self) -> tuple[str, ...]:
         return tuple({name: None for check in self.checks for name in check.quantities})
+
+    @cached_property
+    def shape(self) -> Part:
+        return split(self.check)
 
     @cached_property
     def earlier(self) -> tuple[str, ...]:

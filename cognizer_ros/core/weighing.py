@@ -82,6 +82,8 @@ class Weighing:
             for name, found in self.readings.items()
             if not found
         }
+        if unread and claim.unit.shape.parts:
+            unread = {name: unread[name] for name in self._bearing() if name in unread}
         if first := reads(unread):
             return first
         if self.disputed or self.fair is False or (self.fair and self.truth):
@@ -99,6 +101,18 @@ class Weighing:
         # Even a coarser interval can cut off the part of a finer one that straddles.
         return reads(finer) or reads(spare)
 
+    def _bearing(self) -> list[str]:
+        """The names whose readings could still change the outcome."""
+        check, valid_if = self._claim.unit.check, self._claim.unit.valid_if
+        names = [*(valid_if.measured if valid_if else ())]
+        if self.truth is None:
+            names += self.decisive(check)
+        if not any(self.counted.get(name) for name in check.measured) and (
+            self.truth is not None or not self.decisive(check)
+        ):
+            names += check.measured  # settings alone settle nothing
+        return names
+
     def finest(self) -> dict[str, Read]:
         """The next reads, where there is no coming back for a better channel."""
         unsettled = (
@@ -109,9 +123,11 @@ class Weighing:
     def _reads(
         self, choices: dict[str, list[Channel]], *, best: bool = False, confirming: bool = False
     ) -> dict[str, Read]:
-        claim, trial = self._claim, self._trial
+        claim, trial, known = self._claim, self._trial, self.operands
         return {
-            name: Read(claim, trial.state, (*cs,), best, confirming, trial.subjects[name].moment)
+            name: Read(
+                claim, trial.state, (*cs,), best, confirming, trial.subjects[name].moment, known
+            )
             for name, cs in choices.items()
             if cs
         }

@@ -8,8 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, events
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from yaml import CBaseLoader, MarkedYAMLError, YAMLError, events, parse
 
 from cognizer_ros.core.errors import InputError
 
@@ -49,12 +48,11 @@ class Document:
         # Pasted from a page, these look like indents, and YAML would put their lines elsewhere.
         text = text.replace("\N{NO-BREAK SPACE}", " ")
         try:
-            self.data = self._only_document(YAML(typ="base", pure=True).parse(text))
+            self.data = self._only_document(parse(text, CBaseLoader))
         except MarkedYAMLError as error:
             raise InputError(self._syntax_message(error)) from None
-        # ruamel asserts on an unknown %YAML version, and lets chr() fail on a bad escape.
-        except (YAMLError, AssertionError, OverflowError, ValueError) as error:
-            line = text[: getattr(error, "position", 0)].count("\n") + 1
+        except (YAMLError, UnicodeError) as error:
+            line = text.encode(errors="replace")[: getattr(error, "position", 0)].count(b"\n") + 1
             problem = str(error).splitlines()[0]
             raise InputError(f"{name}:{line}: this is not valid YAML: {problem}.") from None
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import lru_cache
 
 from cognizer_ros.core.errors import InputError, suggest
 from cognizer_ros.core.rig import Rig
@@ -38,11 +38,11 @@ class SolveRequest:
         return Policy(repair=self.repair, settle_all=self.settle_all)
 
     def document(self) -> Document:
-        return Document(self.task_name or "task", self.task)
+        return _document(self.task_name or "task", self.task)
 
-    @cached_property
+    @property
     def own_patterns(self) -> tuple[Pattern, ...]:
-        return read_own_patterns([Document(file.name, file.text) for file in self.patterns])
+        return _patterns(self.patterns)
 
     def library(self) -> tuple[Pattern, ...]:
         """The user's own come first, and replace those that have the same names."""
@@ -51,7 +51,7 @@ class SolveRequest:
 
     def vet(self, document: Document, rig: Rig | None) -> Task:
         """Without a rig, the task that it gives is of no use but for that."""
-        task = read_task(document, rig, self.params)
+        task = _task(document, rig, self.params)
         liked = {name for unit in task.units() for name in unit.analogies}
         if self.own_patterns or task.patterns or liked:
             library = self.library()
@@ -61,12 +61,22 @@ class SolveRequest:
                 _require_known(liked, [pattern.name for pattern in library if pattern.transfers])
         return task
 
-    def bind(self, document: Document, rig: Rig) -> Task:
+    def bind(self, rig: Rig) -> Task:
         if not 0 <= self.budget_s < math.inf:
             raise InputError(f"the budget is {self.budget_s} s. Give a positive time.")
-        task = self.vet(document, rig)
+        task = self.vet(self.document(), rig)
         standing = task.standing if self.accept is None else self.accept
         return replace(task, budget_s=self.budget_s or task.budget_s, standing=standing)
+
+
+# A bench runs the same few files over and over.
+_document = lru_cache(maxsize=2)(Document)
+_task = lru_cache(maxsize=2)(read_task)
+
+
+@lru_cache(maxsize=2)
+def _patterns(files: tuple[PatternFile, ...]) -> tuple[Pattern, ...]:
+    return read_own_patterns([Document(file.name, file.text) for file in files])
 
 
 def _require_known(names: Iterable[str], known: list[str]) -> None:

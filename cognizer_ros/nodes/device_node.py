@@ -1,7 +1,8 @@
 """The lifecycle node of one device."""
 
 import time
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -9,6 +10,7 @@ from rclpy.action.server import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.context import Context
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+from rclpy.node import Node
 
 import cognizer_ros.action as action
 import cognizer_ros.srv as srv
@@ -22,6 +24,7 @@ from cognizer_ros.runtime.requests import (
     Lease,
     LeaseAnswer,
     Observe,
+    ObserveMany,
     Operation,
     Perform,
 )
@@ -51,8 +54,21 @@ class DeviceNode(LifecycleNode):
         self._port_worker.submit(self._start)
         group = ReentrantCallbackGroup()
         self.create_service(srv.Describe, "~/describe", self._describe, callback_group=group)
-        self.create_service(srv.Observe, "~/observe", self._observe, callback_group=group)
-        self.create_service(srv.Intervene, "~/intervene", self._intervene, callback_group=group)
+        self.port_node: Node | None = None
+        """Serves a device that does one thing at a time, on the thread that spins it."""
+        if described.reads_at_once == 1 and not any(c.max_time_s for c in described.controls):
+            self.port_node = Node(
+                f"_{device.name}_port",
+                namespace=namespace,
+                context=context,
+                start_parameter_services=False,
+                enable_rosout=False,
+            )
+        self._offer("observe", srv.Observe, Observe, device.observe, self._read_workers)
+        self._offer(
+            "observe_many", srv.ObserveMany, ObserveMany, device.observe_many, self._read_workers
+        )
+        self._offer("intervene", srv.Intervene, Intervene, device.intervene, self._port_worker)
         self.create_service(srv.Lease, "~/lease", self._lease, callback_group=group)
         self.create_service(srv.Collect, "~/collect", self._collect, callback_group=group)
         if described.controls:
@@ -63,6 +79,23 @@ class DeviceNode(LifecycleNode):
                 self._perform,
                 callback_group=group,
                 cancel_callback=lambda _: CancelResponse.ACCEPT,
+            )
+
+    def _offer(
+        self, name: str, service: Any, kind: Any, work: Callable[[Any], Any], worker: Executor
+    ) -> None:
+        def at_once(request: Any, response: Any) -> Any:
+            return fill(response, work(unpack(kind, request)))
+
+        async def on_its_worker(request: Any, response: Any) -> Any:
+            return await on_worker(self, worker, partial(at_once, request, response))
+
+        path = f"{self._device.name}/{name}"
+        if self.port_node:  # handing over to a thread and back would double the price of a call
+            self.port_node.create_service(service, path, at_once)
+        else:
+            self.create_service(
+                service, path, on_its_worker, callback_group=ReentrantCallbackGroup()
             )
 
     def stay_down(self) -> None:
@@ -119,19 +152,11 @@ class DeviceNode(LifecycleNode):
     async def _describe(self, request: Any, response: Any) -> Any:
         if self._retry_at is not None:
             await on_worker(self, self._port_worker, self._start)
-        return fill(response, self._device.describe())
-
-    async def _observe(self, request: Any, response: Any) -> Any:
-        work = partial(self._device.observe, unpack(Observe, request))
-        return fill(response, await on_worker(self, self._read_workers, work))
+        return fill(response, self._device.describe(request.known_revision))
 
     async def _collect(self, request: Any, response: Any) -> Any:
         work = partial(self._device.frames.take, request.frame)
         return fill(response, Collected(await on_worker(self, self._frame_worker, work)))
-
-    async def _intervene(self, request: Any, response: Any) -> Any:
-        work = partial(self._device.intervene, unpack(Intervene, request))
-        return fill(response, await on_worker(self, self._port_worker, work))
 
     async def _perform(self, goal: Any) -> Any:
         request = unpack(Perform, goal.request)

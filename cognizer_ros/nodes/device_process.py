@@ -79,6 +79,8 @@ def _serve_nodes(
         nodes = [DeviceNode(device, namespace, context, quiet=supervised) for device in devices]
         for node in nodes:
             stack.enter_context(spinning(node))
+            if node.port_node:
+                stack.enter_context(spinning(node.port_node))
         # The watchdog has this thread to itself, so no callback can hold it up.
         while not tether.should_stop(POLL_S):
             station.watch()

@@ -88,7 +88,7 @@ def _run_command(given: Given, rig: Path) -> list[str] | None:
         params=params,
         patterns=patterns,
     )
-    request.bind(request.document(), written)
+    request.bind(written)
     options = [
         f"--{name}={given[name]}" for name in ("namespace", "budget", "accept") if given[name]
     ]

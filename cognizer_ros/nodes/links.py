@@ -1,8 +1,8 @@
 """The solver's connections to the device nodes in its namespace."""
 
+import threading
 import time
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from rclpy.node import Node
@@ -18,11 +18,14 @@ from cognizer_ros.runtime.requests import (
     Acknowledgement,
     Collect,
     Collected,
+    Describe,
     Intervene,
     Lease,
     LeaseAnswer,
     Observation,
+    Observations,
     Observe,
+    ObserveMany,
     Perform,
 )
 
@@ -31,8 +34,9 @@ _START_S = 30.0
 _POLL_S = 0.002
 _ASK_AGAIN_S = 0.5
 _SERVICES: dict[type, tuple[str, Any, Any]] = {
-    Description: ("describe", srv.Describe, Description),
+    Describe: ("describe", srv.Describe, Description),
     Observe: ("observe", srv.Observe, Observation),
+    ObserveMany: ("observe_many", srv.ObserveMany, Observations),
     Collect: ("collect", srv.Collect, Collected),
     Intervene: ("intervene", srv.Intervene, Acknowledgement),
     Lease: ("lease", srv.Lease, LeaseAnswer),
@@ -45,6 +49,8 @@ class Links:
         self._clients: dict[str, dict[type, Any]] = {}
         self._unanswered: dict[Any, Any] = {}
         self._motions = MotionLinks(node)
+        self._rig = Rig()
+        """As last described. It is the same object for as long as nothing has changed."""
 
     def describe(self, starting: Rig | None, give_up: Callable[[], bool]) -> Rig:
         """Ask every device here what it offers. Raises `DeviceError` unless all can be used.
@@ -57,7 +63,15 @@ class Links:
         found: dict[str, Description] = {}
         ask_at: dict[str, float] = {}
         first_at: dict[str, float] = {}
+        known, heard = self._rig.devices, threading.Event()
+
+        def hear(device: Description) -> None:
+            is_known = device.name in known and known[device.name].revision == device.revision
+            found[device.name] = known[device.name] if is_known else device
+            heard.set()
+
         while True:
+            heard.clear()
             answered = dict(found)
             promised = {*expected, *(peer for device in answered.values() for peer in device.peers)}
             present = {name for name in promised | self._on_graph() if self._is_ready(name)}
@@ -68,8 +82,9 @@ class Links:
                 if (now := time.monotonic()) >= ask_at.get(name, now):
                     # Ever less often, since a large description takes a while to send.
                     ask_at[name] = now + max(_ASK_AGAIN_S, now - first_at.setdefault(name, now))
-                    self._ask(name, Description, None, partial(found.__setitem__, name))
-            time.sleep(_POLL_S)
+                    revision = known[name].revision if name in known else ""
+                    self._ask(name, Describe(revision), hear)
+            heard.wait(_POLL_S)
 
         # A silent node that no rig claims is one that died, and has yet to leave the graph.
         namespace = self._node.get_namespace()
@@ -80,7 +95,9 @@ class Links:
         ]
         if faults or not answered:
             raise DeviceError("\n".join(faults) or f"there are no device nodes in {namespace}")
-        rig = Rig(device for _, device in sorted(answered.items()))
+        if answered.keys() != known.keys() or any(answered[n] is not known[n] for n in known):
+            self._rig = Rig(device for _, device in sorted(answered.items()))
+        rig = self._rig
         deadline = time.monotonic() + DISCOVERY_S
         for name in {control.device for control in rig.controls.values() if control.max_time_s}:
             while not self._motions.is_ready(name):
@@ -93,10 +110,10 @@ class Links:
         if isinstance(request := call.request, Perform):
             self._motions.start(call, deliver)
         else:
-            self._ask(call.device, type(request), request, lambda a: deliver(Reply(call, a)))
+            self._ask(call.device, request, lambda a: deliver(Reply(call, a)))
 
     def collect(self, device: str, frame: str, deliver: Callable[[Collected], None]) -> None:
-        self._ask(device, Collect, Collect(frame), deliver)
+        self._ask(device, Collect(frame), deliver)
 
     def interrupt(self, call: Call) -> None:
         self._motions.interrupt(call)
@@ -106,17 +123,15 @@ class Links:
             future, client = self._unanswered.popitem()
             client.remove_pending_request(future)
 
-    def _ask(self, device: str, kind: type, request: Any, deliver: Callable[[Any], None]) -> None:
-        _, service, answer_kind = _SERVICES[kind]
-        client = self._clients[device][kind]
+    def _ask(self, device: str, request: Any, deliver: Callable[[Any], None]) -> None:
+        _, service, answer_kind = _SERVICES[type(request)]
+        client = self._clients[device][type(request)]
 
         def on_answer(future: Any) -> None:
             self._unanswered.pop(future, None)
             deliver(unpack(answer_kind, future.result()))
 
-        future = client.call_async(
-            fill(service.Request(), request) if request else service.Request()
-        )
+        future = client.call_async(fill(service.Request(), request))
         self._unanswered[future] = client
         future.add_done_callback(on_answer)
 

@@ -1,32 +1,47 @@
-"""Solves a task on device nodes that are started for it, with the solver node in this process."""
+"""Solves tasks on device nodes that are started for them, with the solver node in this process."""
 
 import uuid
+from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cognizer_ros.core.report import Report, Watcher
+from cognizer_ros.core.rig import Rig
 from cognizer_ros.files.document import Document
+from cognizer_ros.files.pattern_file import shipped_patterns
 from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.files.rig_file import read_rig
 from cognizer_ros.nodes.children import child
 from cognizer_ros.nodes.topology import absolute_namespace, processes
 
+if TYPE_CHECKING:
+    from cognizer_ros.nodes.solver_node import SolverNode
 
-def solve_locally(
-    request: SolveRequest, rig_path: Path, namespace: str, watcher: Watcher, *, sim_time: bool
-) -> Report:
-    document = request.document()
-    written = read_rig(Document.load(rig_path)).rig
-    request.bind(document, written)  # bad input is refused before any device is touched
 
-    # A namespace of its own, so that it can meet no other bench's nodes of the same names.
-    own = f"run_{uuid.uuid4().hex[:8]}"
-    private = f"{absolute_namespace(namespace).rstrip('/')}/{own}"
-    with child(processes(rig_path, namespace, sim_time=sim_time, within=own).devices) as devices:
-        # Imported while that process starts.
-        from cognizer_ros.nodes.solver_node import SolverNode
-        from cognizer_ros.nodes.spinning import ros_context, spinning
+class LocalNodes:
+    def __init__(self, rig: Path, namespace: str, stack: ExitStack, *, sim_time: bool) -> None:
+        """Starts nothing yet. `stack` stops whatever it has started."""
+        self._written, self._stack = read_rig(Document.load(rig)).rig, stack
+        # A namespace of its own, so that it can meet no other bench's nodes of the same names.
+        own = f"run_{uuid.uuid4().hex[:8]}"
+        self._namespace = f"{absolute_namespace(namespace).rstrip('/')}/{own}"
+        self._command = processes(rig, namespace, sim_time=sim_time, within=own).devices
+        self._solver: SolverNode | None = None
 
-        request.library()  # read meanwhile too
-        with ros_context() as context, spinning(SolverNode(private, context)) as solver:
-            rig = solver.links.describe(written, lambda: devices.poll() is not None)
-            return solver.solve(request, document, rig, watcher)
+    def connect(self) -> Rig:
+        if not self._solver:
+            self._devices = self._stack.enter_context(child(self._command))
+            # Loaded while that process starts.
+            from cognizer_ros.nodes.solver_node import SolverNode
+            from cognizer_ros.nodes.spinning import ros_context, spinning
+
+            shipped_patterns()
+            node = SolverNode(self._namespace, self._stack.enter_context(ros_context()))
+            self._solver = self._stack.enter_context(spinning(node))
+        return self._solver.links.describe(self._written, lambda: self._devices.poll() is not None)
+
+    def solve(self, request: SolveRequest, watcher: Watcher) -> Report:
+        task = request.bind(self._written)  # bad input is refused before any device is touched
+        rig = self.connect()
+        assert self._solver
+        return self._solver.solve(request, task, rig, watcher)

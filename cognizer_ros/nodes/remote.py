@@ -1,9 +1,9 @@
-"""Solves a task on nodes that are already running, through the solver's action."""
+"""Solves tasks on nodes that are already running, through the solver's action."""
 
 import time
 import uuid
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from queue import Empty, Queue
 from typing import Any
 
@@ -27,26 +27,37 @@ _ASK_AGAIN_S, _CANCEL_AGAIN_S = 2.0, 0.1
 _POLL_S = 0.005
 
 
-def solve_remotely(request: SolveRequest, namespace: str, watcher: Watcher) -> Report:
-    namespace = absolute_namespace(namespace)
-    with ros_context() as context:
-        name = f"cognizer_client_{uuid.uuid4().hex[:8]}"
-        node = Node(name, namespace=namespace, context=context, start_parameter_services=False)
-        client: Any = ActionClient(node, Solve, f"{SOLVER_NAME}/solve")
-        with spinning(node):
-            deadline = time.monotonic() + DISCOVERY_S
-            while not client.server_is_ready():
-                if time.monotonic() > deadline or watcher.cancelled():
-                    raise DeviceError(
-                        f"no solver is running in {namespace}. Start one with `cognizer up`, or "
-                        "pass --rig. For one on another machine, set "
-                        "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET on both."
-                    )
-                time.sleep(_POLL_S)
-            result = _Goal(client, request, watcher).result()
-    if result.error or not result.report.run:
-        raise CognizerError(result.error or "the solver failed. Its log says why.")
-    return unpack(Report, result.report)
+class RemoteNodes:
+    def __init__(self, namespace: str, stack: ExitStack) -> None:
+        """`stack` ends its node."""
+        self._namespace = absolute_namespace(namespace)
+        node = Node(
+            f"cognizer_client_{uuid.uuid4().hex[:8]}",
+            namespace=self._namespace,
+            context=stack.enter_context(ros_context()),
+            start_parameter_services=False,
+        )
+        self._client: Any = ActionClient(node, Solve, f"{SOLVER_NAME}/solve")
+        stack.enter_context(spinning(node))
+
+    def connect(self, give_up: Callable[[], bool] = lambda: False) -> None:
+        deadline = time.monotonic() + DISCOVERY_S
+        while not self._client.server_is_ready():
+            if time.monotonic() > deadline or give_up():
+                raise DeviceError(
+                    f"no solver is running in {self._namespace}. Start one with `cognizer up`, or "
+                    "pass --rig. For one on another machine, set "
+                    "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET on both."
+                )
+            time.sleep(_POLL_S)
+
+    def solve(self, request: SolveRequest, watcher: Watcher) -> Report:
+        request.vet(request.document(), None)
+        self.connect(watcher.cancelled)
+        result = _Goal(self._client, request, watcher).result()
+        if result.error or not result.report.run:
+            raise CognizerError(result.error or "the solver failed. Its log says why.")
+        return unpack(Report, result.report)
 
 
 class _Goal:
@@ -59,6 +70,7 @@ class _Goal:
         self._cancel_at = 0.0
         self._answers: Queue[Any] = Queue()
         self._sent = SentGoal(client, fill(Solve.Goal(), request), self._hear)
+        self._sent.accepted.add_done_callback(lambda _: self._answers.put(None))  # only to wake it
 
     def result(self) -> Any:
         try:
@@ -83,9 +95,9 @@ class _Goal:
                 self._has_asked, self._asked_at = True, now
                 handle.get_result_async().add_done_callback(self._answers.put)
             with suppress(Empty):
-                answer = self._answers.get(timeout=_POLL_S).result()
-                if answer.status != GoalStatus.STATUS_UNKNOWN:
-                    return answer.result
+                answer = self._answers.get(timeout=_POLL_S)
+                if answer is not None and answer.result().status != GoalStatus.STATUS_UNKNOWN:
+                    return answer.result().result
         raise SolverLostError(
             "the solver stopped answering. The devices make safe when its lease runs "
             "out, but that is not confirmed: check the bench."

@@ -3,7 +3,6 @@
 import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from dataclasses import replace
 from datetime import datetime, timezone
 from pathlib import Path
@@ -15,10 +14,10 @@ from rclpy.context import Context
 from rclpy.node import Node
 
 from cognizer_ros.action import Solve
-from cognizer_ros.core.errors import CognizerError, DeviceError
+from cognizer_ros.core.errors import CognizerError, DeviceError, StoreError
 from cognizer_ros.core.report import Progress, Report, Watcher
 from cognizer_ros.core.rig import Rig
-from cognizer_ros.files.document import Document
+from cognizer_ros.core.task import Task
 from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.files.rig_file import SOLVER_NAME
 from cognizer_ros.nodes.driving import drive
@@ -41,6 +40,7 @@ class SolverNode(Node):
         self.links = Links(self)
         self._health = Health(self)
         self._store = store or default_store()
+        self._ledger: Ledger | None = None
         self._busy = threading.Lock()
         self._closing = False
         self._worker = ThreadPoolExecutor(2)  # the second tells a second caller that it is busy
@@ -55,26 +55,48 @@ class SolverNode(Node):
             cancel_callback=lambda _: CancelResponse.ACCEPT,
         )
 
-    def solve(
-        self, request: SolveRequest, document: Document, rig: Rig, watcher: Watcher
-    ) -> Report:
+    def solve(self, request: SolveRequest, task: Task, rig: Rig, watcher: Watcher) -> Report:
         """Blocks until the verdict is in and the bench is safe. The node must be spinning."""
-        task, policy = request.bind(document, rig), request.policy
-        library = Library(request.library(), task, rig)
+        ledger, policy = self._ledger_in(Path(request.store or self._store)), request.policy
+        name = request.task_name or "task"
+        subject = f"{Path(name).name}: {task.goal}"
         started = datetime.now(timezone.utc).strftime("%Y%m%d-%H%M%S")
-        run = Run(f"{started}-{uuid.uuid4().hex[:8]}", task, rig, policy, [library])
-        with closing(Ledger(Path(request.store or self._store))) as ledger:
-            ledger.begin(run.id, document.name, document.text, task, rig, policy)
-            self._health.running(run.id, task.goal)
-            try:
-                report = drive(run, self.links, ledger, watcher)
-            except CognizerError as error:
-                self._health.failed(run.id, str(error))
-                raise
-            finally:
-                self.links.forget_unanswered()
+        run = Run(
+            f"{started}-{uuid.uuid4().hex[:8]}",
+            task,
+            rig,
+            policy,
+            [Library(request.library(), task, rig)],
+            experience=ledger.recall(rig, subject),
+        )
+        ledger.begin(run.id, name, request.task, task, rig, policy)
+        self._health.running(run.id, task.goal)
+        try:
+            report = drive(run, self.links, ledger, watcher)
+        except CognizerError as error:
+            self._health.failed(run.id, str(error))
+            raise
+        finally:
+            self.links.forget_unanswered()
         self._health.ended(report)
+        try:
+            ledger.remember(rig, subject, run.experience())
+        except StoreError as error:  # the verdict is on record, and must reach the caller
+            self.get_logger().warning(f"prices were not kept: {error}")
         return report
+
+    def destroy_node(self) -> None:
+        if self._ledger:
+            self._ledger.close()
+        super().destroy_node()
+
+    def _ledger_in(self, store: Path) -> Ledger:
+        """Kept open between runs, since closing one waits for the disk."""
+        if self._ledger and not self._ledger.is_in(store):
+            self._ledger.close()
+            self._ledger = None
+        self._ledger = self._ledger or Ledger(store)
+        return self._ledger
 
     def finish(self) -> None:
         """Cancel the run under way, if any, and wait for it to make safe."""
@@ -86,9 +108,9 @@ class SolverNode(Node):
             raise DeviceError(f"the solver in {self.get_namespace()} is busy with another task")
         try:
             request = unpack(SolveRequest, goal)
-            document = request.document()
+            request.document()  # a file that is not YAML is refused without a wait for devices
             rig = self.links.describe(None, lambda: self._closing)
-            return self.solve(request, document, rig, watcher)
+            return self.solve(request, request.bind(rig), rig, watcher)
         finally:
             self._busy.release()
 

@@ -7,28 +7,37 @@ from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.evidence import ANY_MOMENT, Moment
 from cognizer_ros.core.needs import Do, Reach, Read, Repair
 from cognizer_ros.core.settings import State
+from cognizer_ros.planning.odds import Odds
+from cognizer_ros.planning.prices import Prices
+from cognizer_ros.planning.routes import shortlist
+from cognizer_ros.planning.stop import Stop
 
 Waiting = Read | Reach | Do | Repair
-# OrderedDict, because a dict is slow to find its first key after many were removed.
-Queues = dict[tuple[str, ...], OrderedDict[Read | Reach, None]]
-"""The needs of one state, oldest first, by the devices that could serve them: none for a reach."""
 _TIMED = 1000
 """The urgency of a read that is due now. While one waits, its state is not left."""
+_NEEDS_PER_SURPRISE = 4
+"""Ranking everything again is put off until it costs no more than this for each new price."""
 
 
 @dataclass
 class Lane:
     """Needs of one urgency."""
 
-    reads: OrderedDict[State, Queues] = field(default_factory=OrderedDict)
+    # OrderedDict, because a dict is slow to find its first key after many were removed.
+    stops: OrderedDict[State, Stop] = field(default_factory=OrderedDict)
+    suspects: dict[State, None] = field(default_factory=dict)
+    """The states of claims that have failed in earlier runs."""
     changes: list[Do | Repair] = field(default_factory=list)
 
 
 class Agenda:
-    def __init__(self, *, settle_all: bool) -> None:
-        self._settle_all = settle_all
+    def __init__(self, prices: Prices, odds: Odds, *, settle_all: bool) -> None:
+        self.prices, self.odds, self._settle_all = prices, odds, settle_all
         self._lanes: dict[int, Lane] = {}
+        self._waiting: dict[Waiting, int] = {}
+        """Each with its urgency."""
         self._by_subject: dict[tuple[State, str, Moment], dict[Read, None]] = {}
+        self._ranked_at = 0
 
     def _urgency(self, need: Waiting) -> int:
         """Argument comes last. Unless all is to be settled, following up a failure comes first."""
@@ -41,32 +50,66 @@ class Agenda:
         return 2 * need.claim.depth + (isinstance(need, Read) and need.confirming)
 
     def add(self, need: Waiting) -> None:
-        lane = self._lanes.setdefault(self._urgency(need), Lane())
-        if isinstance(need, Read | Reach):
-            queues = lane.reads.setdefault(need.state, {})
-            queues.setdefault(_devices(need), OrderedDict())[need] = None
-        else:
+        urgency = self._waiting[need] = self._urgency(need)
+        lane = self._lanes.get(urgency) or self._lanes.setdefault(urgency, Lane())
+        if isinstance(need, Do | Repair):
             lane.changes.append(need)
-        if isinstance(need, Read):
-            self._by_subject.setdefault((need.state, need.quantity, need.moment), {})[need] = None
+            return
+        if (stop := lane.stops.get(need.state)) is None:
+            stop = lane.stops[need.state] = Stop()
+        if isinstance(need, Reach):
+            stop.reaches[need] = self.odds.of_claim(need.claim, need.state)
+            return
+        channel, price_s = self._assign(need, stop)
+        stop.add(need, channel, price_s, chance := self.odds.of_read(need, price_s))
+        if chance.is_learned:
+            lane.suspects[need.state] = None
+        self._by_subject.setdefault((need.state, need.quantity, need.moment), {})[need] = None
+
+    def _assign(self, read: Read, stop: Stop) -> tuple[Channel, float]:
+        """A reading that is to be taken anyway, or else the one that would be in soonest."""
+        fitting = shortlist(read, self.prices)
+        if len(fitting) == 1:
+            return fitting[0]
+        return min(
+            (
+                way
+                for way in fitting
+                if stop.has(way[0], read.moment) or way[1] <= 2 * fitting[0][1]
+            ),
+            key=lambda way: (
+                not stop.has(way[0], read.moment),
+                self.prices.is_guess(way[0]) and way is not fitting[0],
+                stop.work_s.get(way[0].device, 0.0) + way[1],
+            ),
+        )
 
     def remove(self, need: Waiting) -> None:
-        lane = self._lanes[urgency := self._urgency(need)]
-        if isinstance(need, Read):
-            del self._by_subject[subject := (need.state, need.quantity, need.moment)][need]
-            if not self._by_subject[subject]:
-                del self._by_subject[subject]
-        if isinstance(need, Read | Reach):
-            queues = lane.reads[need.state]
-            del queues[_devices(need)][need]
-            if not queues[_devices(need)]:
-                del queues[_devices(need)]
-            if not queues:
-                del lane.reads[need.state]
-        else:
+        lane = self._lanes[urgency := self._waiting.pop(need)]
+        if isinstance(need, Do | Repair):
             lane.changes.remove(need)
-        if not lane.reads and not lane.changes:
+        else:
+            stop = lane.stops[need.state]
+            if isinstance(need, Reach):
+                del stop.reaches[need]
+            else:
+                stop.remove(need)
+                sharing = self._by_subject[subject := (need.state, need.quantity, need.moment)]
+                del sharing[need]
+                if not sharing:
+                    del self._by_subject[subject]
+            if not stop:
+                del lane.stops[need.state]
+                lane.suspects.pop(need.state, None)
+        if not lane.stops and not lane.changes:
             del self._lanes[urgency]
+
+    def follow_prices(self) -> None:
+        if (self.prices.surprises - self._ranked_at) * _NEEDS_PER_SURPRISE > len(self._waiting):
+            waiting, self._ranked_at = self.everything(), self.prices.surprises
+            self._lanes, self._waiting, self._by_subject = {}, {}, {}
+            for need in waiting:
+                self.add(need)
 
     def most_urgent(self, *, stalled: bool) -> list[Lane]:
         """One lane. Timed reads leave room between them, so with those the next lane too.
@@ -85,12 +128,4 @@ class Agenda:
         return [change for lane in self._lanes.values() for change in lane.changes]
 
     def everything(self) -> list[Waiting]:
-        states = (queues for lane in self._lanes.values() for queues in lane.reads.values())
-        return [
-            *(need for qs in states for queue in qs.values() for need in queue),
-            *self.changes(),
-        ]
-
-
-def _devices(need: Read | Reach) -> tuple[str, ...]:
-    return tuple(channel.device for channel in need.channels) if isinstance(need, Read) else ()
+        return [*self._waiting]

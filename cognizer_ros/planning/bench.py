@@ -6,6 +6,7 @@ from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.evidence import ANY_MOMENT, Moment
 from cognizer_ros.core.guard import Guard
 from cognizer_ros.core.needs import Do
+from cognizer_ros.core.report import Decision
 from cognizer_ros.core.settings import Setting, State
 
 
@@ -19,7 +20,17 @@ class Keep:
     """A setting for its device to make and time, and the one to go back to."""
 
 
-Step = Setting | Channel | Keep
+@dataclass(frozen=True)
+class Batch:
+    """Reads of one device in one call. It begins none once `within_s` has passed."""
+
+    channels: tuple[Channel, ...]
+    within_s: float
+    decisions: tuple[Decision, ...]
+    """One for each, to be recorded if it is made."""
+
+
+Step = Setting | Channel | Batch | Keep
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +45,14 @@ class Job:
     shared: bool = False
     """A bare read, beside which its device may take others."""
 
+    @property
+    def channels(self) -> tuple[Channel, ...]:
+        """Those that it ends by reading."""
+        last = self.steps[-1]
+        if isinstance(last, Channel):
+            return (last,)
+        return last.channels if isinstance(last, Batch) else ()
+
 
 @dataclass
 class Bench:
@@ -44,6 +63,9 @@ class Bench:
     """Those under way."""
     lost: dict[str, str] = field(default_factory=dict)
     """Devices that are out of reach, and why."""
+    asked: set[tuple[str, Moment]] = field(default_factory=set)
+    """The channels that those are to read."""
+    has_read_here: bool = False
     overdue: set[Job] = field(default_factory=set)
     """Reads under way that may not come back within the budget."""
     pausing: bool = False

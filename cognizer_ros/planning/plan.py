@@ -1,26 +1,31 @@
 """What to do next.
 
-The planner stays in a state while anything waits on it, then moves to the state that has waited
-longest. Within a state, devices are read side by side, and one reading serves every claim that
-wants it. A `do` or a remedy waits until nothing else does.
+The itinerary picks the state. Within it, devices are read side by side, each in the order of what
+is likeliest to end the run per second, and one reading serves every claim that wants it. A `do` or
+a remedy waits until nothing else does.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 
 from cognizer_ros.core.devices import Channel
+from cognizer_ros.core.evidence import ANY_MOMENT, Moment
 from cognizer_ros.core.needs import Do, Reach, Read, Repair
 from cognizer_ros.core.outcome import Unavailable
 from cognizer_ros.core.report import Decision, Option, Route
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import show_settings
-from cognizer_ros.planning.agenda import Agenda, Queues
-from cognizer_ros.planning.bench import Bench, Job, Keep, Step
+from cognizer_ros.planning.agenda import Agenda
+from cognizer_ros.planning.bench import Batch, Bench, Job, Keep, Step
+from cognizer_ros.planning.itinerary import Itinerary
 from cognizer_ros.planning.prices import Prices
 from cognizer_ros.planning.routes import Way, choose, merit, obstacle_to, ways
+from cognizer_ros.planning.stop import Errand, Stop
 from cognizer_ros.planning.transitions import after, transition
 
+_IN_VIEW = 8
+_LINKS_PER_BATCH, _LONGEST_BATCH_S, _MOST_IN_BATCH = 50, 0.1, 255
 _DESCEND = Option(Route.DESCEND, "", None, available=True)
 _AFFORDED = {
     Route.LOOK: "a look can be afforded",
@@ -44,14 +49,20 @@ Planner = Callable[[Agenda, Bench, Prices, float, Rig], Plan]
 def plan(agenda: Agenda, bench: Bench, prices: Prices, remaining_s: float, rig: Rig) -> Plan:
     """Changes none of its arguments. Call it again whenever one of them has changed."""
     draft = _Draft(agenda, bench, prices, remaining_s, rig)
-    if lanes := agenda.most_urgent(stalled=bool(bench.overdue)):
-        first, state = lanes[0], bench.state
-        if state is not None and (state in first.reads or bench.pausing):
-            draft.stay([lane.reads[state] for lane in lanes if state in lane.reads])
-        elif first.reads and bench.idle:
-            draft.stay([next(iter(first.reads.values()))])
+    if not (lanes := agenda.most_urgent(stalled=bool(bench.overdue))):
+        return draft.plan
+    first, state = lanes[0], bench.state
+    itinerary = Itinerary(first, bench.commanded, prices, rig)
+    if state is not None and (state in first.stops or bench.pausing):
+        may_leave = bench.has_read_here and not bench.pausing
+        if not (may_leave and (detour := itinerary.detour(state))):
+            draft.stay([lane.stops[state] for lane in lanes if state in lane.stops])
         elif bench.idle:
-            draft.change(min(first.changes, key=lambda change: change.claim.key))
+            draft.stay([first.stops[detour]])
+    elif first.stops and bench.idle:
+        draft.stay([first.stops[itinerary.next_state()]])
+    elif bench.idle:
+        draft.change(min(first.changes, key=lambda change: change.claim.key))
     return draft.plan
 
 
@@ -63,25 +74,45 @@ class _Draft:
     remaining_s: float
     rig: Rig
     plan: Plan = field(default_factory=Plan)
+    _asked: set[tuple[str, Moment]] = field(default_factory=set)
 
-    def stay(self, lanes: list[Queues]) -> None:
+    def stay(self, stops: list[Stop]) -> None:
         """Serve the needs of one state. Claims that count time from reaching it go first."""
-        for queues in lanes:
-            for need in queues.get((), ()):
-                assert isinstance(need, Reach)
+        for stop in stops:
+            for need in stop.reaches:
                 self._reach(need)
         if self.plan.reached:
             return
-        for devices, queue in (entry for queues in lanes for entry in queues.items()):
-            room = max((self.rig.devices[name].reads_at_once for name in devices), default=0)
-            for need in islice(queue, room):
-                assert isinstance(need, Read)
-                if any(self._has_room(device, shared=True) for device in devices):
-                    self._read(need)
+        for device, queue in (entry for stop in stops for entry in stop.queues.items()):
+            if self._has_room(device, shared=True):
+                errands = (errand for *_, errand in self._routed_first(queue))
+                for errand in islice(filter(self._is_open, errands), self._room(device)):
+                    self._read(errand, errands)
+
+    def _routed_first(
+        self, queue: list[tuple[float, int, Errand]]
+    ) -> Iterable[tuple[float, int, Errand]]:
+        """While a multiplexer is set for a read that is near the front, that goes first."""
+        commanded = self.bench.commanded
+        for entry in queue[:_IN_VIEW] if queue[0][2].channel.via else ():
+            if (via := entry[2].channel.via) and all(commanded.get(s.control) == s for s in via):
+                return chain([entry], queue)
+        return queue
+
+    def _is_open(self, errand: Errand) -> bool:
+        return self._unserved(errand) is not None
+
+    def _unserved(self, errand: Errand) -> Read | None:
+        """No second channel is asked while one is about to answer the same need."""
+        for read in errand.reads:
+            keys = [(channel.name, read.moment) for channel in read.channels]
+            if self.bench.asked.isdisjoint(keys) and self._asked.isdisjoint(keys):
+                return read
+        return None
 
     def _reach(self, need: Reach) -> None:
         bench, timing = self.bench, need.claim.timing
-        if not all(map(_reads, self._jobs())):
+        if not all(job.channels for job in self._jobs()):
             return  # the state is still being set
         setup = transition(bench.commanded, need.state.settings, self.rig)
         lasted_s = 0.0 if setup else bench.settled_with_s - self.remaining_s
@@ -95,33 +126,53 @@ class _Draft:
         else:
             self.plan.reached.append((need, lasted_s))
 
-    def _read(self, read: Read) -> None:
-        # No second channel is asked while one is about to answer the same need.
-        if any(job.moment == read.moment and _reads(job) in read.channels for job in self._jobs()):
-            return
+    def _read(self, errand: Errand, later: Iterator[Errand]) -> None:
+        read = self._unserved(errand)
+        assert read
         options = ways(read, self.bench, self.prices, self.rig)
         if not (available := [way for way in options if self._is_available(way)]):
             cheapest = min(options, key=lambda way: (bool(way.obstacle), way.price_s))
             what = f"reading {cheapest.channel.name}"
             why = cheapest.obstacle or self._too_dear(what, cheapest.price_s)
-            self._decide([read], options, None, why)
+            self.plan.decisions.append(self._decision([read], options, None, why))
             self._decline(read, what, cheapest.price_s, cheapest.obstacle)
             return
-        way = choose(read, available, self.prices)
+        way = choose(read, available, self.prices, errand.channel)
         channel = way.channel
-        if way.setup:
-            job = Job(way.setup, frozenset(self.rig.devices), read.state)
-        else:
-            routers = (self.rig.controls[s.control].device for s in (*way.routing, *channel.via))
-            needed = frozenset((channel.device, *routers))
-            steps: tuple[Step, ...] = (*way.routing, channel)
-            job = Job(steps, needed, read.state, moment=read.moment, shared=not channel.via)
-        if all(self._has_room(device, shared=job.shared) for device in job.devices):
-            self.plan.jobs.append(job)
-            if not read.moment.sample:
-                served = self.agenda.served_by(channel, read.state, read.moment)
-                afforded = _AFFORDED[Route.ACT if way.setup else Route.LOOK]
-                self._decide(served, options, way, afforded + merit(read, way, available))
+        routers = (self.rig.controls[s.control].device for s in (*way.routing, *channel.via))
+        needed = frozenset(self.rig.devices if way.setup else (channel.device, *routers))
+        is_bare = not (way.setup or channel.via)
+        if not all(self._has_room(device, shared=is_bare) for device in needed):
+            return
+        steps: tuple[Step, ...] = way.setup or (*way.routing, channel)
+        self._asked.add((channel.name, read.moment))
+        if not read.moment.sample:
+            self.plan.decisions.append(self._taking(way, read, options))
+        if is_bare and read.moment == ANY_MOMENT and self._room(channel.device) == 1:
+            steps = (
+                self._batch(channel, errand.chance, later if channel is errand.channel else ()),
+            )
+        self.plan.jobs.append(Job(steps, needed, read.state, moment=read.moment, shared=is_bare))
+
+    def _batch(self, first: Channel, chance: float, later: Iterable[Errand]) -> Batch:
+        """A read joins while the call that it saves is worth more than the verdict it may delay."""
+        link_s = self.prices.of_link(first.device, guess=True)
+        longest_s = min(_LINKS_PER_BATCH * link_s, _LONGEST_BATCH_S, self.remaining_s / 4)
+        channels, decisions, total_s = [first], [], self.prices.of_reading(first)
+        for errand in islice(later, _MOST_IN_BATCH):
+            channel, price_s = errand.channel, self.prices.of_reading(errand.channel)
+            if total_s + price_s > longest_s or chance * (total_s + price_s) > 2 * link_s:
+                break
+            may_be_wasted = price_s > link_s and all(c.may_be_moot for c in errand.reads.values())
+            if channel.via or may_be_wasted or not (read := self._unserved(errand)):
+                continue
+            options = ways(read, self.bench, self.prices, self.rig)
+            way = next(way for way in options if way.channel is channel)
+            decisions.append(self._taking(way, read, options))
+            channels.append(channel)
+            self._asked.add((channel.name, ANY_MOMENT))
+            chance, total_s = chance + errand.chance, total_s + price_s
+        return Batch(tuple(channels), 2 * total_s + link_s, tuple(decisions))
 
     def change(self, change: Do | Repair) -> None:
         if isinstance(change, Repair):
@@ -173,9 +224,12 @@ class _Draft:
     def _jobs(self) -> tuple[Job, ...]:
         return (*self.bench.jobs, *self.plan.jobs)
 
+    def _room(self, device: str) -> int:
+        return self.rig.devices[device].reads_at_once
+
     def _has_room(self, device: str, *, shared: bool) -> bool:
         jobs = [job for job in self._jobs() if device in job.devices]
-        room = self.rig.devices[device].reads_at_once if shared else 1
+        room = self._room(device) if shared else 1
         return len(jobs) < room and all(job.shared for job in jobs)
 
     def _is_available(self, way: Way) -> bool:
@@ -190,23 +244,24 @@ class _Draft:
     def _too_dear(self, what: str, price_s: float) -> str:
         return f"{what} costs {price_s:.2g} s, and {self.remaining_s:.2g} s were left"
 
-    def _decide(
+    def _taking(self, way: Way, read: Read, options: list[Way]) -> Decision:
+        served = self.agenda.served_by(way.channel, read.state, read.moment)
+        available = [option for option in options if self._is_available(option)]
+        afforded = _AFFORDED[Route.ACT if way.setup else Route.LOOK]
+        reason = afforded + merit(read, way, available, self.prices)
+        return self._decision(served or [read], options, way, reason)
+
+    def _decision(
         self, reads: Sequence[Read], options: list[Way], chosen: Way | None, reason: str
-    ) -> None:
+    ) -> Decision:
         route = Route.ACT if options[0].setup else Route.LOOK
         priced = (Option(route, w.channel.name, w.price_s, self._is_available(w)) for w in options)
-        self.plan.decisions.append(
-            Decision(
-                claims=tuple({read.claim.unit.name: None for read in reads if read.claim}),
-                subject=reads[0].quantity,
-                route=route if chosen else Route.DESCEND,
-                channel=chosen.channel.name if chosen else "",
-                options=(*priced, _DESCEND),
-                remaining_s=self.remaining_s,
-                reason=reason,
-            )
+        return Decision(
+            claims=tuple({read.claim.unit.name: None for read in reads if read.claim}),
+            subject=reads[0].quantity,
+            route=route if chosen else Route.DESCEND,
+            channel=chosen.channel.name if chosen else "",
+            options=(*priced, _DESCEND),
+            remaining_s=self.remaining_s,
+            reason=reason,
         )
-
-
-def _reads(job: Job) -> Channel | None:
-    return step if isinstance(step := job.steps[-1], Channel) else None

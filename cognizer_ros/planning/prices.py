@@ -1,36 +1,71 @@
 """What reading and setting cost, in seconds of round trip as the solver sees them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting
 
 _WEIGHT_OF_LATEST = 0.5
+_USUAL_LINK_S = 0.001
+_FADING, _FADING_IF_DECLINED = 0.98, 0.5
+"""By run, for a price that was not measured again. So whatever was slow once is tried again."""
 
 
 class Prices:
-    """Starts from what the devices describe, and follows what is measured."""
+    """Starts from what is stored or else described, and follows what is measured."""
 
-    def __init__(self, rig: Rig) -> None:
+    def __init__(self, rig: Rig, stored: Mapping[str, float]) -> None:
+        self.surprises = 0
+        """How often a price has changed by enough to change the order of work."""
         self._rig = rig
-        self._measured: dict[str, float] = {}
+        self._known = dict(stored)
+        """By channel or control; and by device with a dot, what a call costs beyond its reads."""
+        self._fading = dict.fromkeys(stored, _FADING)
 
-    def learn(self, name: str, seconds: float) -> None:
-        """`name` is that of a channel or a control."""
-        earlier = self._measured.get(name, seconds)
-        self._measured[name] = earlier + _WEIGHT_OF_LATEST * (seconds - earlier)
+    def learn_read(self, channel: Channel, seconds: float) -> None:
+        """`seconds` is without the link."""
+        expected = self.of_reading(channel)
+        self._learn(channel.name, seconds)
+        self.surprises += abs(seconds - expected) > _USUAL_LINK_S + expected / 3
+
+    def learn_link(self, device: str, seconds: float) -> None:
+        self._learn(f"{device}.", seconds)
+
+    def learn_setting(self, control: str, seconds: float) -> None:
+        self._learn(control, seconds)
 
     def raise_to(self, channel: Channel, seconds: float) -> None:
         """A read has taken that long, and is not over."""
-        self._measured[channel.name] = seconds
+        self._known[channel.name] = seconds
+        self._fading.pop(channel.name, None)
+
+    def doubt(self, channels: Iterable[Channel]) -> None:
+        """Their prices ruled them out, so nothing will correct those."""
+        for name in {channel.name for channel in channels} & self._fading.keys():
+            self._fading[name] = _FADING_IF_DECLINED
+
+    def to_keep(self) -> dict[str, float]:
+        return {name: round(s * self._fading.get(name, 1), 6) for name, s in self._known.items()}
 
     def is_guess(self, channel: Channel) -> bool:
-        return not channel.priced and channel.name not in self._measured
+        return not channel.priced and channel.name not in self._known
+
+    def of_reading(self, channel: Channel) -> float:
+        """At the device, as one of many in a call."""
+        return self._known.get(channel.name, channel.price_s)
+
+    def of_link(self, device: str, *, guess: bool = False) -> float:
+        return self._known.get(f"{device}.", _USUAL_LINK_S * guess)
 
     def of_read(self, channel: Channel) -> float:
-        return self._measured.get(channel.name, channel.price_s)
+        return self.of_reading(channel) + self.of_link(channel.device)
 
     def of_settings(self, settings: Iterable[Setting]) -> float:
         controls = self._rig.controls
-        return sum(self._measured.get(s.control, controls[s.control].price_s) for s in settings)
+        return sum(self._known.get(s.control, controls[s.control].price_s) for s in settings)
+
+    def _learn(self, name: str, seconds: float) -> None:
+        earlier = self._known.get(name, seconds)
+        self._known[name] = earlier + _WEIGHT_OF_LATEST * (seconds - earlier)
+        self._fading.pop(name, None)

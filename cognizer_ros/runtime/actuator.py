@@ -8,7 +8,7 @@ from cognizer_ros.core.devices import Control
 from cognizer_ros.core.errors import InputError, suggest
 from cognizer_ros.core.settings import Setting, Value
 from cognizer_ros.drivers.base import Deadline, Driver, MotionDriver, Progress, RefusedError
-from cognizer_ros.runtime.requests import Acknowledgement, Intervene, Perform
+from cognizer_ros.runtime.requests import Acknowledgement, Instruction, Intervene, Perform
 from cognizer_ros.runtime.station import Station
 
 _POLL_S = 0.005
@@ -63,7 +63,11 @@ class Actuator:
         return self._controls[control].setting(value)
 
     def _carry_out(
-        self, request: Intervene, deadline: Deadline, seconds: float, cancelled: Callable[[], bool]
+        self,
+        request: Instruction,
+        deadline: Deadline,
+        seconds: float,
+        cancelled: Callable[[], bool],
     ) -> Acknowledgement:
         station, motions, sent = self._station, self._station.motions, False
         try:
@@ -72,12 +76,17 @@ class Actuator:
                 control = self._controls[setting.control]
                 if fault := self._fault():
                     raise InputError(fault)
+                is_safe = station.rig.is_safe(setting)
+                deadline.sleep(0.0 if is_safe else station.settled_at - station.clock.now())
                 deadline.check()
                 station.permit(setting, request.holder, request.order)
                 sent = True
                 raw = self._driver.write(setting, deadline)
                 ends_at = motions.now(control.name) + seconds if seconds else None
-                deadline.sleep(0.0 if seconds else control.settle_s)
+                if is_safe and isinstance(request, Intervene) and request.settle_later:
+                    station.settle_within(control.settle_s)
+                elif not seconds:
+                    deadline.sleep(control.settle_s)
                 station.acknowledge(setting, request.holder)
             self._keep(control, ends_at, deadline, cancelled)
         except InputError as error:
@@ -111,7 +120,7 @@ class Actuator:
                 return
             deadline.sleep(_POLL_S)
 
-    def _take_back(self, request: Intervene, value: Value | None) -> Acknowledgement:
+    def _take_back(self, request: Instruction, value: Value | None) -> Acknowledgement:
         """With time of its own, since the caller's may be what ran out."""
         back = Intervene(request.control, value, request.holder, order=request.order)
         return self.intervene(back, self._station.deadline(self._name, 0.0))

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 from cognizer_ros.core.devices import Description
 from cognizer_ros.core.errors import suggest
@@ -32,7 +33,9 @@ from cognizer_ros.runtime.requests import (
     Lease,
     LeaseAnswer,
     Observation,
+    Observations,
     Observe,
+    ObserveMany,
     Operation,
     Perform,
     Sighting,
@@ -80,8 +83,11 @@ class Device:
         with self._port:
             self._driver.close()
 
-    def describe(self) -> Description:
-        described = self._description
+    def describe(self, known_revision: str = "") -> Description:
+        described, fault = self._description, "" if self.active else self.fault
+        revision = f"{described.instance}/{hash((self._identity.text, fault)):x}"
+        if revision == known_revision:
+            return Description(self.name, revision=revision)
         channels = (
             replace(
                 channel,
@@ -98,7 +104,8 @@ class Device:
         return replace(
             described,
             identity=self._identity.text,
-            fault="" if self.active else self.fault,
+            fault=fault,
+            revision=revision,
             channels=tuple(channels),
             controls=tuple(controls),
         )
@@ -106,6 +113,10 @@ class Device:
     def observe(self, request: Observe) -> Observation:
         deadline = self.station.deadline(self.name, request.timeout_s)
         return self._memory.once(request, lambda: self._observe(request, deadline))
+
+    def observe_many(self, request: ObserveMany) -> Observations:
+        deadline = self.station.deadline(self.name, request.timeout_s)
+        return self._memory.once(request, lambda: self._observe_many(request, deadline))
 
     def intervene(self, request: Intervene) -> Acknowledgement:
         deadline = self.station.deadline(self.name, request.timeout_s)
@@ -144,6 +155,17 @@ class Device:
     def _ended(self, holder: str) -> str:
         return self.station.motions.excuse(holder) or f"the lease on {self.name} has ended"
 
+    def _observe_many(self, request: ObserveMany, deadline: Deadline) -> Observations:
+        now = self.station.clock.now
+        observations, times = [], [now()]
+        for quantity in request.quantities:
+            seen = self._observe(Observe(quantity, request.holder, frame_later=True), deadline)
+            observations.append(seen)
+            times.append(now())
+            if seen.value is None or 0 < request.within_s <= times[-1] - times[0]:
+                break
+        return Observations(tuple(observations), tuple(b - a for a, b in pairwise(times)))
+
     def _observe(self, request: Observe, deadline: Deadline) -> Observation:
         station, quantity = self.station, request.quantity
         if (channel := self._channels.get(quantity)) is None:
@@ -167,7 +189,8 @@ class Device:
                 sample = self._read(request, deadline)
                 self._read_s[quantity] = station.clock.now() - started
                 # If making safe began meanwhile, this is not a reading of the caller's state.
-                replace(deadline, at=float("inf")).check(sample.raw)
+                if deadline.interrupted():
+                    deadline.check(sample.raw)
                 require_conditions(sample.raw)
         except RefusedError as error:
             return Observation(

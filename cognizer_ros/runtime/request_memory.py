@@ -7,10 +7,17 @@ from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from cognizer_ros.runtime.requests import Acknowledgement, Intervene, Observation, Observe
+from cognizer_ros.runtime.requests import (
+    Acknowledgement,
+    Instruction,
+    Observation,
+    Observations,
+    Observe,
+    ObserveMany,
+)
 
 _REQUESTS, _RAW_BYTES = 256, 16_000_000
-_Answer = TypeVar("_Answer", Observation, Acknowledgement)
+_Answer = TypeVar("_Answer", Observation, Observations, Acknowledgement)
 
 
 class RequestMemory:
@@ -20,7 +27,9 @@ class RequestMemory:
         self._sizes: OrderedDict[object, int] = OrderedDict()
         self._total = 0
 
-    def once(self, request: Observe | Intervene, work: Callable[[], _Answer]) -> _Answer:
+    def once(
+        self, request: Observe | ObserveMany | Instruction, work: Callable[[], _Answer]
+    ) -> _Answer:
         if not request.request_id:
             return work()
         key = replace(request, timeout_s=0.0)

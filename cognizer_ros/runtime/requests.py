@@ -44,6 +44,30 @@ class Observation:
 
 
 @dataclass(frozen=True)
+class ObserveMany:
+    quantities: tuple[str, ...]
+    holder: str = ""
+    request_id: str = ""
+    timeout_s: float = 0.0
+    within_s: float = 0.0
+
+
+@dataclass(frozen=True)
+class Observations:
+    observations: tuple[Observation, ...]
+    took_s: tuple[float, ...]
+
+    @property
+    def raw(self) -> bytes:
+        return b"".join(seen.raw for seen in self.observations)
+
+
+@dataclass(frozen=True)
+class Describe:
+    known_revision: str = ""
+
+
+@dataclass(frozen=True)
 class Collect:
     frame: str
 
@@ -54,7 +78,7 @@ class Collected:
 
 
 @dataclass(frozen=True)
-class Intervene:
+class Instruction:
     control: str
     value: Value | None
     holder: str
@@ -64,7 +88,12 @@ class Intervene:
 
 
 @dataclass(frozen=True)
-class Perform(Intervene):
+class Intervene(Instruction):
+    settle_later: bool = False
+
+
+@dataclass(frozen=True)
+class Perform(Instruction):
     duration_s: float = 0.0
     then: Value | None = None
 
@@ -98,5 +127,5 @@ class LeaseAnswer:
     unsafe: tuple[str, ...] = ()
 
 
-Request = Observe | Intervene | Lease
-Answer = Observation | Acknowledgement | LeaseAnswer
+Request = Observe | ObserveMany | Intervene | Perform | Lease
+Answer = Observation | Observations | Acknowledgement | LeaseAnswer

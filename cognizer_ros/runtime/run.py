@@ -26,8 +26,10 @@ from cognizer_ros.core.task import Policy, Task
 from cognizer_ros.core.unit import Backbone
 from cognizer_ros.core.world import World
 from cognizer_ros.planning.agenda import Agenda, Waiting
-from cognizer_ros.planning.bench import Job
+from cognizer_ros.planning.bench import Batch, Job
 from cognizer_ros.planning.descents import descent
+from cognizer_ros.planning.experience import Experience
+from cognizer_ros.planning.odds import Odds
 from cognizer_ros.planning.plan import Planner, plan
 from cognizer_ros.planning.prices import Prices
 from cognizer_ros.proposers.written import Written
@@ -43,6 +45,7 @@ from cognizer_ros.runtime.scheduler import Scheduler
 _RESUMPTIONS_PER_STEP = 500
 """Keeps a step short on a large task, so that leases are renewed and a cancel is heard."""
 _RESUMPTIONS_PER_PROPOSAL = 50
+_FEW_READINGS = 4
 _MARGIN_S = 0.02
 """Kept back from the budget, because a real timer fires late."""
 _OUT_OF_BUDGET = Unavailable("the budget ran out", unaffordable=True)
@@ -57,6 +60,7 @@ class Run:
         policy: Policy,
         proposers: Sequence[Proposer] = (),
         planner: Planner = plan,
+        experience: Experience | None = None,
     ) -> None:
         """`proposers` are asked after the written claims, in this order."""
         self.id = id_
@@ -67,8 +71,10 @@ class Run:
         self._world = World(rig)
         self._inquiry = inquiry = Inquiry(task, rig, policy, self._world)
         self._commands: list[Command] = []
-        self._prices = Prices(rig)
-        self._agenda = Agenda(settle_all=policy.settle_all)
+        experience = experience or Experience()
+        self._prices = Prices(rig, experience.prices)
+        self._odds = Odds(inquiry, self._prices, experience)
+        self._agenda = Agenda(self._prices, self._odds, settle_all=policy.settle_all)
         self._leases = LeaseKeeper(id_, rig)
         self._jobs = JobRunner(id_, rig, self._prices, send=self._commands.append, log=self._log)
         self._reporter = Reporter(id_, inquiry, self._prices)
@@ -78,6 +84,7 @@ class Run:
         self._scheduler = Scheduler(pursue(inquiry), submit=self._submit, withdraw=self._withdraw)
         self._now = 0.0
         self._effort = 0
+        self._device_is_free = False
         self._started_at: float | None = None
         self._stopped_at: float | None = None
         self._stopped_by: Unavailable | None = None
@@ -120,6 +127,10 @@ class Run:
     def progress(self, limit: int) -> Progress:
         return Progress(self._spent_s, self._task.budget_s, self._reporter.changes(limit))
 
+    def experience(self) -> Experience:
+        """For the next run of this task on this rig."""
+        return self._odds.after((b.claim, b.outcome) for b in self._reporter.tree.objective)
+
     @property
     def is_stopping(self) -> bool:
         return self._stopped_by is not None
@@ -150,6 +161,12 @@ class Run:
     def _think(self) -> bool:
         """Advance and plan until everything waits. True if there is more to do at once."""
         scheduler, self._effort = self._scheduler, 0
+        if self._device_is_free:
+            # Its next call goes out first, and the readings of its last are weighed meanwhile.
+            self._device_is_free, lanes = False, self._agenda.most_urgent(stalled=False)
+            if lanes and self._jobs.bench.state in lanes[0].stops:
+                self._dispatch()
+                return True
         while self._effort < _RESUMPTIONS_PER_STEP:
             self._effort += 1
             if scheduler.done:
@@ -163,6 +180,7 @@ class Run:
 
     def _dispatch(self) -> bool:
         """Carry out the next plan. True if that answered a need."""
+        self._agenda.follow_prices()
         chosen = self._plan(
             self._agenda, self._jobs.bench, self._prices, self._remaining_s, self._rig
         )
@@ -171,6 +189,8 @@ class Run:
         for job in chosen.jobs:
             self._jobs.start(job, self._now, self._remaining_s)
         for need, reason in chosen.declined:
+            if isinstance(need, Read) and reason.unaffordable:
+                self._prices.doubt(need.channels)
             self._answer(need, reason)
         for reach, lasted_s in chosen.reached:
             self._jobs.bench.state = reach.state
@@ -269,21 +289,23 @@ class Run:
             for change in self._agenda.changes():
                 if isinstance(change, Do):
                     self._answer(change, ending if change is job.do else Unavailable("outdated"))
-        elif ended.observation:
-            channel = job.steps[-1]
-            assert isinstance(channel, Channel)
+        if isinstance(batch := job.steps[-1], Batch):
+            for decision in batch.decisions[: len(ended.observations) - 1]:
+                self._decided(decision)
+        for channel, seen in ended.observations:
             subject = self._world.subject(channel.quantity, job.state, job.moment)
-            self._observed(channel, ended.observation, subject)
+            self._observed(channel, seen, subject)
+        self._device_is_free = len(ended.observations) > _FEW_READINGS
 
     def _stop_counting_on(self, job: Job, waited_s: float) -> None:
         """The read goes on, but the claims that could descend are told while there is time to."""
-        channel = job.steps[-1]
-        assert isinstance(channel, Channel)
-        self._prices.raise_to(channel, waited_s)
-        reason = f"{channel.name} has not answered in {waited_s:.2g} s"
-        for read in self._agenda.served_by(channel, job.state, job.moment):
-            if read.may_descend:
-                self._answer(read, Unavailable(reason, unaffordable=True, overdue=True))
+        if len(job.channels) == 1:
+            self._prices.raise_to(job.channels[0], waited_s)
+        for channel in job.channels:
+            reason = f"{channel.name} has not answered in {waited_s:.2g} s"
+            for read in self._agenda.served_by(channel, job.state, job.moment):
+                if read.may_descend:
+                    self._answer(read, Unavailable(reason, unaffordable=True, overdue=True))
 
     def _lasts(self, setting: Setting) -> bool:
         """Whether other states are no longer what they were: it holds, or it moves something."""

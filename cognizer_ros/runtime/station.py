@@ -36,6 +36,8 @@ class Station:
         self.writers: dict[str, Writer] = {}
         """By device: how to command a setting, whatever the leases say."""
         self.motions = Motions(rig, clock)
+        self.settled_at = float("-inf")
+        """Nothing leaves safe before then, since a control is still on its way there."""
         self._journal = journal
         self._lock = threading.Lock()
         self._safing = threading.RLock()
@@ -145,6 +147,10 @@ class Station:
             self._commanded.pop(control.name, None)
             self._expose(exposing(self._exposed, control, order))
             self.motions.begin(setting, holder)
+
+    def settle_within(self, seconds: float) -> None:
+        with self._lock:
+            self.settled_at = max(self.settled_at, self.clock.now() + seconds)
 
     def acknowledge(self, setting: Setting, holder: str) -> None:
         with self._lock:

@@ -13,7 +13,7 @@ from cognizer_ros.core.rig import Rig
 from cognizer_ros.drivers.base import Driver
 from cognizer_ros.runtime.device import Device
 from cognizer_ros.runtime.protocol import Call, Event, Finish, Interrupt, Log, Reply, Tick
-from cognizer_ros.runtime.requests import Answer, Intervene, Observe, Perform
+from cognizer_ros.runtime.requests import Answer, Intervene, Observe, ObserveMany, Perform
 from cognizer_ros.runtime.run import Run
 from cognizer_ros.runtime.station import Station
 
@@ -94,6 +94,8 @@ class VirtualBench:
         answer: Answer
         if isinstance(request, Observe):
             answer = device.observe(request)
+        elif isinstance(request, ObserveMany):
+            answer = device.observe_many(request)
         elif isinstance(request, Perform):
             answer = device.perform(request, partial(self._is_interrupted, call))
             started = self.clock.time

@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timezone
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from cognizer_ros.core.plain import plain, plain_settings
 from cognizer_ros.core.report import CheckReport, Decision, RepairReport, Report
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.task import Policy, Task
+from cognizer_ros.planning.experience import Experience
 
 FORMAT_VERSION = 2
 FILE_NAME = "ledger.sqlite"
@@ -40,11 +42,13 @@ _RUNS = """id TEXT PRIMARY KEY, started_at TEXT NOT NULL, goal TEXT NOT NULL,
     task_name TEXT NOT NULL, task TEXT NOT NULL, devices TEXT NOT NULL, policy TEXT NOT NULL,
     budget_s REAL NOT NULL, required_standing TEXT NOT NULL,
     ended_at TEXT, verdict TEXT, reason TEXT, safe INTEGER, report TEXT, params TEXT"""
+_EXPERIENCE = "CREATE TABLE experience (subject TEXT PRIMARY KEY, learned TEXT NOT NULL)"
 _MIGRATIONS = {
     1: (
         "ALTER TABLE readings ADD COLUMN note TEXT",
         "ALTER TABLE runs ADD COLUMN params TEXT",
         "ALTER TABLE decisions ADD COLUMN reason TEXT",
+        _EXPERIENCE,
     ),
 }
 """From each earlier format to the next."""
@@ -55,16 +59,17 @@ def default_store() -> Path:
 
 
 class Ledger:
-    """For use by one thread. What a method has returned from survives the death of the process."""
+    """For one thread at a time. What a method has returned from survives the process's death."""
 
     def __init__(self, store: Path) -> None:
         self.path = store / FILE_NAME
         with self._reporting():
             store.mkdir(parents=True, exist_ok=True)
-            self._database = sqlite3.connect(self.path, timeout=_BUSY_TIMEOUT_S)
+            self._database = sqlite3.connect(self.path, _BUSY_TIMEOUT_S, check_same_thread=False)
             try:
                 with _alone_in(store):
                     self._prepare()
+                self._file = self.path.stat()
             except BaseException:
                 self._database.close()
                 raise
@@ -72,18 +77,42 @@ class Ledger:
     def close(self) -> None:
         self._database.close()
 
+    def is_in(self, store: Path) -> bool:
+        """False too once its file has been moved, deleted or replaced."""
+        try:
+            return os.path.samestat(self._file, (store / FILE_NAME).stat())
+        except OSError:
+            return False
+
+    def recall(self, rig: Rig, task: str) -> Experience:
+        of_rig, of_task = _subjects(rig, task)
+        with self._reporting():
+            query = "SELECT subject, learned FROM experience WHERE subject IN (?, ?)"
+            rows = dict(self._database.execute(query, (of_rig, of_task)))
+        return Experience(json.loads(rows.get(of_rig, "{}")), *json.loads(rows.get(of_task, "[]")))
+
+    def remember(self, rig: Rig, task: str, experience: Experience) -> None:
+        learned = (experience.prices, (experience.runs, experience.failures))
+        rows = zip(_subjects(rig, task), map(json.dumps, learned), strict=True)
+        with self._reporting(), self._database:
+            self._database.executemany("REPLACE INTO experience VALUES (?, ?)", rows)
+
     def begin(self, run: str, name: str, text: str, task: Task, rig: Rig, policy: Policy) -> None:
-        devices = _json(tuple(rig.devices.values()))
+        devices = _devices(rig)
         params = json.dumps(plain_settings(task.params))
         row = (run, _now(), task.goal, name, text, devices, _json(policy), task.budget_s)
         with self._reporting(), self._database:
-            self._insert("runs", (*row, task.standing.word, *[None] * 5, params))
+            self._insert("runs", [(*row, task.standing.word, *[None] * 5, params)])
 
     def write(self, run: str, entries: Iterable[tuple[float, Entry]]) -> None:
-        with self._reporting(), self._database:
-            for at_s, entry in entries:
-                table, row = _row(entry)
-                self._insert(table, (run, at_s, *row))
+        tables: dict[str, list[tuple[Any, ...]]] = {}
+        for at_s, entry in entries:
+            table, row = _row(entry)
+            tables.setdefault(table, []).append((run, at_s, *row))
+        if tables:
+            with self._reporting(), self._database:
+                for table, rows in tables.items():
+                    self._insert(table, rows)
 
     def attach(self, run: str, reading: int, frame: bytes) -> None:
         """Give a reading the frame that came after it, or say that none came."""
@@ -105,8 +134,9 @@ class Ledger:
                 (_now(), *row, run),
             )
 
-    def _insert(self, table: str, row: tuple[Any, ...]) -> None:
-        self._database.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+    def _insert(self, table: str, rows: list[tuple[Any, ...]]) -> None:
+        places = ", ".join("?" * len(rows[0]))
+        self._database.executemany(f"INSERT INTO {table} VALUES ({places})", rows)
 
     def _prepare(self) -> None:
         database = self._database
@@ -134,6 +164,7 @@ class Ledger:
     def _create(self) -> None:
         execute = self._database.execute
         execute(f"CREATE TABLE runs ({_RUNS})")
+        execute(_EXPERIENCE)
         for table, columns in _TABLES.items():
             shared = "run TEXT NOT NULL REFERENCES runs, at_s REAL NOT NULL"
             execute(f"CREATE TABLE {table} ({shared}, {columns})")
@@ -187,6 +218,17 @@ def _row(entry: Entry) -> tuple[str, tuple[Any, ...]]:
             return "checks", (claim, whole, status.value, reason, _json(evidence))
         case RepairReport(claim, settings):
             return "repairs", (claim, json.dumps(plain_settings(settings)))
+
+
+def _subjects(rig: Rig, task: str) -> tuple[str, str]:
+    """By identity, so that neither a mock nor another instrument on the same port shares them."""
+    devices = [(device.rig, device.name, device.identity) for device in rig.devices.values()]
+    return json.dumps([devices]), json.dumps([devices, task])
+
+
+@lru_cache(maxsize=1)
+def _devices(rig: Rig) -> str:
+    return _json(tuple(rig.devices.values()))
 
 
 def _json(value: Any) -> str:

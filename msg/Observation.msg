@@ -1,0 +1,11 @@
+# One answer of ObserveMany. The fields are those of Observe's response.
+Value value
+string standing
+uint8[] raw
+string frame
+string reason
+bool expired
+bool lost
+string note
+string doubt
+Sighting[] passed_over
