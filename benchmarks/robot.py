@@ -16,17 +16,16 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import contextmanager
 from pathlib import Path
 from queue import Queue
 
 import cv2
 import numpy as np
 from cognizer_ros.srv import Collect, Observe
+from commands import children, command_line, median_seconds, nodes, running, start
 from geometry_msgs.msg import Twist
 from rclpy.node import Node
 from sensor_msgs.msg import BatteryState, Image, LaserScan
-from timings import command_line, median_seconds, start
 
 from cognizer_ros.files.shipped import shipped
 from cognizer_ros.nodes.spinning import ros_context, spinning
@@ -67,26 +66,6 @@ def publish(label):
             time.sleep(-time.time() % (1 / hertz))
             message.header.stamp = node.get_clock().now().to_msg()
             publisher.publish(message)
-
-
-@contextmanager
-def running(process):
-    with process:
-        try:
-            yield process
-        finally:
-            process.terminate()
-
-
-@contextmanager
-def nodes(rig):
-    with running(start("up", "--rig", rig)) as up:
-        any(line.startswith("ready") for line in up.stdout)
-        yield up
-
-
-def children(pid):
-    return [int(each) for each in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
 def cpu_share(pid, seconds=10):

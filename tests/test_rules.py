@@ -527,7 +527,7 @@ def test_rule_21_a_lease_lost_in_mid_run_gives_no_verdict():
 
 def test_rule_21_safing_that_is_not_confirmed_is_reported_and_blocks_the_next_run():
     world = VirtualWorld()
-    world.bench.at(0.7, lambda: world.broken.add(("supply_output", "off")))
+    world.bench.at(0.4, lambda: world.broken.add(("supply_output", "off")))
     result = world.run(RAIL)
     assert (result["verdict"], result["safe"]) == ("inconclusive", False)
     assert result["unsafe"] == ["supply_output: no acknowledgement"]
@@ -540,10 +540,10 @@ def test_rule_21_safing_that_is_not_confirmed_is_reported_and_blocks_the_next_ru
 
 def test_rule_21_a_cancelled_run_ends_safe():
     world = VirtualWorld()
-    world.bench.at(1.0, Cancel)
+    world.bench.at(0.7, Cancel)
     result = world.run(REGULATOR)
     assert (result["verdict"], result["reason"]) == ("inconclusive", "cancelled")
-    assert world.is_safe() and result["spent_s"] <= 1
+    assert world.is_safe() and result["spent_s"] <= 0.7
 
 
 def test_the_planner_goes_through_safe_when_the_short_way_breaks_an_interlock():

@@ -108,7 +108,7 @@ class Document:
             value = []
             while not isinstance(item := next(stream), events.SequenceEndEvent):
                 inner = (*location, len(value))
-                self._lines[inner] = item.start_mark.line + 1
+                self._lines[inner] = _line(item)
                 value.append(self._value(item, stream, inner))
         else:
             value = self._mapping(stream, location)
@@ -128,7 +128,7 @@ class Document:
                 raise self._error_at(
                     key, f"duplicate '{name}', first on line {first}. Rename or remove one."
                 )
-            self._lines[inner] = key.start_mark.line + 1
+            self._lines[inner] = _line(key)
             mapping[name] = self._value(next(stream), stream, inner)
         if isinstance(mapping.get("<<"), dict):
             return mapping.pop("<<") | mapping  # type: ignore[no-any-return]
@@ -140,7 +140,7 @@ class Document:
             raise self._error_at(event, f"more than the limit of {MAX_VALUES:,} values.")
 
     def _error_at(self, event: Any, message: str) -> InputError:
-        return InputError(f"{self.name}:{event.start_mark.line + 1}: {message}")
+        return InputError(f"{self.name}:{_line(event)}: {message}")
 
     def _syntax_message(self, error: MarkedYAMLError) -> str:
         mark = error.problem_mark or error.context_mark
@@ -150,3 +150,7 @@ class Document:
         if "\t" in line:
             hint = "Use spaces, not tabs."
         return f"{self.name}:{number}: this is not valid YAML: {error.problem}. {hint}"
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1

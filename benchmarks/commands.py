@@ -1,0 +1,50 @@
+"""Running and timing the installed command."""
+
+import json
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+COGNIZER = Path(sys.executable).with_name("cognizer")
+
+
+def start(*arguments):
+    return subprocess.Popen([COGNIZER, *arguments], stdout=subprocess.PIPE, text=True)
+
+
+def command_line(task, *options):
+    return json.loads(start("run", task, "--json", *options).communicate()[0])
+
+
+@contextmanager
+def running(process):
+    with process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def nodes(rig):
+    with running(start("up", "--rig", rig)) as up:
+        any(line.startswith("ready") for line in up.stdout)
+        yield up
+
+
+def children(pid):
+    return [int(each) for each in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+def median_seconds(repeats, solve, *arguments, **options):
+    """Of the whole call, and of the budget that it spent."""
+    samples = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        result = solve(*arguments, **options)
+        samples.append((time.perf_counter() - started, result["spent_s"]))
+        assert result["verdict"] == "verified", result
+    return [statistics.median(column) for column in zip(*samples, strict=True)]
