@@ -1,7 +1,6 @@
 """A workload's instruments, on ptys in a process of their own. Only they know the board."""
 
 import multiprocessing
-import random
 import time
 from contextlib import contextmanager
 
@@ -34,7 +33,7 @@ def instruments(workload, folder):
 
 def _serve(channels, devices, folder, link):
     by_query = {(channel.device, f"{channel.quantity}?"): channel for channel in channels}
-    settings, values, rng = {"amps": "0"}, {}, random.Random(1)
+    settings, values = {"amps": "0"}, {}
     command_s = min(COMMAND_S, *(channel.seconds for channel in channels))
 
     def instrument(name):
@@ -44,8 +43,7 @@ def _serve(channels, devices, folder, link):
                     time.sleep(channel.seconds)
                 if channel.relay_s and settings.get("relay") != channel.quantity:
                     return b"0.0\n"
-                value = values[channel.quantity, int(settings["amps"])]
-                return b"%.7f\n" % (value * (1 + channel.accuracy * rng.uniform(-0.5, 0.5)))
+                return b"%.7f\n" % channel.shows(values[channel.quantity, int(settings["amps"])])
             time.sleep(command_s)
             if line == "*IDN?":
                 return b"ACME,SIMULATED\n"

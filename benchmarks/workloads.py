@@ -2,6 +2,7 @@
 
 import json
 import random
+import zlib
 from dataclasses import dataclass, field
 
 COMMAND_S = 0.002
@@ -33,6 +34,11 @@ class Channel:
     accuracy: float
     relay_s: float = 0.0
     """The settling of the multiplexer that it is read through."""
+
+    def shows(self, value):
+        """Its error is within half of its accuracy, and the same for whoever asks."""
+        error = zlib.crc32(f"{self.device} {value}".encode()) / 2**32 - 0.5
+        return round(value * (1 + self.accuracy * error), 7)
 
     @property
     def cost_s(self):
@@ -130,9 +136,10 @@ class Workload:
         """A good board's time for a program that costs nothing and knows which channel decides."""
         busy_s = {}
         for claim in self.claims:
-            value = board.values[claim.key]
-            margin = min(value - claim.low, claim.high - value)
-            channels = [c for c in claim.channels if c.accuracy * value < margin]
+            shown = {c: c.shows(board.values[claim.key]) for c in claim.channels}
+            channels = [
+                c for c, v in shown.items() if c.accuracy * v <= min(v - claim.low, claim.high - v)
+            ]
             channel = min(channels, key=lambda channel: channel.cost_s)
             devices = busy_s.setdefault(claim.amps, {})
             devices[channel.device] = devices.get(channel.device, 0) + channel.cost_s

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cognizer_ros.core.errors import InputError
-from cognizer_ros.core.plain import plain
 from cognizer_ros.core.report import Report, Watcher
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.files.document import read_text
 from cognizer_ros.files.request import PatternFile, SolveRequest
 from cognizer_ros.files.schema import parse_positive_seconds
+from cognizer_ros.nodes.collector import collecting_seldom
 from cognizer_ros.nodes.local import LocalNodes
 
 if TYPE_CHECKING:
@@ -112,13 +112,13 @@ class Session:
             params=[f"{name}={value}" for name, value in (params or {}).items()],
             patterns=[patterns] if isinstance(patterns, str | os.PathLike) else patterns,
         )
-        result: dict[str, Any] = plain(self.submit(request, Watcher()))
-        return result
+        return self.submit(request, Watcher()).as_json
 
     def submit(self, request: SolveRequest, watcher: Watcher) -> Report:
         if self._is_closed:
             raise InputError("this session has been closed. Open another.")
-        return self._nodes.solve(request, watcher)
+        with collecting_seldom():
+            return self._nodes.solve(request, watcher)
 
 
 def make_request(

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from cognizer_ros.api import Session
 from cognizer_ros.core.exit_status import ExitStatus
-from cognizer_ros.core.plain import plain
 from cognizer_ros.core.report import Progress, Report, Verdict, Watcher
 from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.nodes.signals import stop_requests
@@ -37,7 +36,7 @@ def run_and_show(
                 report = session.submit(request, watcher)
         try:
             print(
-                json.dumps(plain(report)) if as_json else _for_people(report, why=why), flush=True
+                json.dumps(report.as_json) if as_json else _for_people(report, why=why), flush=True
             )
         except BrokenPipeError:  # as under `| head`: the status must still be the verdict's
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

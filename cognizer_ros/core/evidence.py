@@ -59,11 +59,13 @@ class Reading:
     def counts(self, required: Standing) -> bool:
         return self.standing >= required and self.channel.counts(required)
 
-    def report(self) -> Evidence:
+    @cached_property
+    def evidence(self) -> Evidence:
         channel, value = self.channel, self.value
         low = high = None
         if not isinstance(value, str):
-            low, high = float(value - channel.error(value)), float(value + channel.error(value))
+            error = channel.error(value)
+            low, high = float(value - error), float(value + error)
         return Evidence(
             id=self.id,
             quantity=channel.quantity,

@@ -3,7 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
+from typing import Any
 
+from cognizer_ros.core.plain import plain
 from cognizer_ros.core.settings import Settings, Value
 from cognizer_ros.core.standing import Standing
 
@@ -141,6 +144,11 @@ class Report:
     evidence: tuple[Evidence, ...]
     checks: tuple[CheckReport, ...]
     decisions: tuple[Decision, ...]
+
+    @cached_property
+    def as_json(self) -> dict[str, Any]:
+        """Made once, for the ledger and for the caller."""
+        return dict(plain(self))
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cached_property
 
 from cognizer_ros.core.si import show_amount
 
@@ -14,14 +15,18 @@ def show_value(value: Value, unit: str) -> str:
     return value if isinstance(value, str) else show_amount(value, unit)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Setting:
     control: str
     value: Value
     unit: str = ""
 
+    @cached_property
+    def shown(self) -> str:
+        return show_value(self.value, self.unit)
+
     def __str__(self) -> str:
-        return f"{self.control} = {show_value(self.value, self.unit)}"
+        return f"{self.control} = {self.shown}"
 
 
 Settings = tuple[Setting, ...]
@@ -63,6 +68,9 @@ class State:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "_identity", frozenset(self.settings))
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
 
     @property
     def values(self) -> Mapping[str, Value]:

@@ -84,10 +84,22 @@ class _Draft:
         if self.plan.reached:
             return
         for device, queue in (entry for stop in stops for entry in stop.queues.items()):
-            if self._has_room(device, shared=True):
+            if self._has_room(device, shared=True) and not self._holds_back(queue[0][2], stops[0]):
                 errands = (errand for *_, errand in self._routed_first(queue))
                 for errand in islice(filter(self._is_open, errands), self._room(device)):
                     self._read(errand, errands)
+
+    def _holds_back(self, slow: Errand, stop: Stop) -> bool:
+        """A read cannot be taken back, and would hold up what follows a likelier failure."""
+        for device, queue in stop.queues.items():
+            ending = at_s = 0.0
+            for *_, errand in queue[:_IN_VIEW] if device != slow.channel.device else ():
+                if errand.rank >= slow.rank:
+                    break
+                ending, at_s = ending + errand.chance, at_s + errand.price_s
+                if ending * (slow.price_s - at_s) > (1 - ending) * at_s:
+                    return True
+        return False
 
     def _routed_first(
         self, queue: list[tuple[float, int, Errand]]

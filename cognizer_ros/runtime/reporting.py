@@ -98,7 +98,7 @@ class Reporter:
             claims=tuple(self._claim(b, self._quote([b], wanted)) for b in branches),
             causes=tuple(map(_cause, self.tree.causes())),
             repairs=tuple(self._repairs),
-            evidence=tuple(reading.report() for reading in self.readings),
+            evidence=tuple(reading.evidence for reading in self.readings),
             checks=tuple(self._checks),
             decisions=tuple(self.decisions),
         )

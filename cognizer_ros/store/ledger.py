@@ -17,6 +17,7 @@ from cognizer_ros.core.evidence import Reading, Refusal
 from cognizer_ros.core.plain import plain, plain_settings
 from cognizer_ros.core.report import CheckReport, Decision, RepairReport, Report
 from cognizer_ros.core.rig import Rig
+from cognizer_ros.core.settings import Settings
 from cognizer_ros.core.task import Policy, Task
 from cognizer_ros.planning.experience import Experience
 
@@ -126,7 +127,7 @@ class Ledger:
     def finish(self, run: str, result: Report | CognizerError) -> None:
         row: tuple[Any, ...] = (None, str(result), None, None)
         if isinstance(result, Report):
-            row = (result.verdict.value, result.reason, result.safe, _json(result))
+            row = (result.verdict.value, result.reason, result.safe, json.dumps(result.as_json))
         with self._reporting(), self._database:
             self._database.execute(
                 "UPDATE runs SET ended_at = ?, verdict = ?, reason = ?, safe = ?, report = ? "
@@ -196,10 +197,10 @@ def _row(entry: Entry) -> tuple[str, tuple[Any, ...]]:
     match entry:
         case Reading() | Refusal():
             channel, subject = entry.channel, entry.subject
-            commanded = json.dumps(plain_settings(subject.state.settings))
+            commanded = _commanded(subject.state.settings)
             id_ = value = low = high = standing = refusal = note = None
             if isinstance(entry, Reading):
-                seen = entry.report()
+                seen = entry.evidence
                 id_, value, low, high = seen.id, plain(seen.value), seen.low, seen.high
                 standing, note = seen.standing.word, seen.note
             else:
@@ -213,9 +214,9 @@ def _row(entry: Entry) -> tuple[str, tuple[Any, ...]]:
             return "prices", (name, seconds)
         case Decision(claims, what, route, chosen, options, remaining_s, reason):
             choice = (route.value, chosen, _json(options), remaining_s, reason)
-            return "decisions", (_json(claims), what, *choice)
+            return "decisions", (json.dumps(claims), what, *choice)
         case CheckReport(claim, whole, status, reason, evidence):
-            return "checks", (claim, whole, status.value, reason, _json(evidence))
+            return "checks", (claim, whole, status.value, reason, str([*evidence]))
         case RepairReport(claim, settings):
             return "repairs", (claim, json.dumps(plain_settings(settings)))
 
@@ -224,6 +225,11 @@ def _subjects(rig: Rig, task: str) -> tuple[str, str]:
     """By identity, so that neither a mock nor another instrument on the same port shares them."""
     devices = [(device.rig, device.name, device.identity) for device in rig.devices.values()]
     return json.dumps([devices]), json.dumps([devices, task])
+
+
+@lru_cache(maxsize=8)
+def _commanded(settings: Settings) -> str:
+    return json.dumps(plain_settings(settings))
 
 
 @lru_cache(maxsize=1)

@@ -64,6 +64,8 @@ class Check:
 
     def decisive(self, operands: Operands) -> tuple[str, ...]:
         """The names in those comparisons that make it true, false or undecided."""
+        if len(self.quantities) == 1 and not (self.controls or self.earlier):
+            return self.quantities
         return tuple(dict.fromkeys(_decisive(self.tree, operands)))
 
     def bounds(self, known: Operands) -> Iterator[tuple[str, bool, Decimal]]:
@@ -97,7 +99,7 @@ def _value(node: Node, operands: Operands) -> Operand | None:
     if isinstance(node, Name):
         return operands.get(node.name)
     if isinstance(node, Number):
-        return Interval.around(node.value * node.unit.factor)
+        return node.in_si
     if isinstance(node, Word):
         return node.word
     intervals = []
@@ -118,7 +120,7 @@ def _truth(node: Node, operands: Operands) -> Truth:
         truths = [_truth(part, operands) for part in _parts(node, node.operator)]
         dominant = node.operator == "or"
         return dominant if dominant in truths else None if None in truths else not dominant
-    left, right = (_value(argument, operands) for argument in node.arguments)
+    left, right = _value(node.arguments[0], operands), _value(node.arguments[1], operands)
     if isinstance(left, Interval) and isinstance(right, Interval):
         return _COMPARE[node.operator](left, right)
     if left is None or right is None:

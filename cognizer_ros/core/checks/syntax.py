@@ -4,8 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 
 from cognizer_ros.core.errors import InputError, suggest
+from cognizer_ros.core.interval import Interval
 from cognizer_ros.core.si import NUMBER, UnitOfMeasure, normalise, parse_unit
 
 MAX_TOKENS = 500
@@ -37,6 +39,10 @@ _HINTS = {
 class Number:
     value: Decimal
     unit: UnitOfMeasure
+
+    @cached_property
+    def in_si(self) -> Interval:
+        return Interval.around(self.value * self.unit.factor)
 
 
 @dataclass(frozen=True)

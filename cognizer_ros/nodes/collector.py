@@ -1,0 +1,20 @@
+"""Keeps Python's garbage collector from walking a large task's objects over and over."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_ALLOCATIONS = 100_000
+
+
+@contextmanager
+def collecting_seldom() -> Iterator[None]:
+    first, *rest = gc.get_threshold()
+    if not 0 < first < _ALLOCATIONS:  # another thread has seen to it, or the program has
+        yield
+        return
+    gc.set_threshold(_ALLOCATIONS, *rest)
+    try:
+        yield
+    finally:
+        gc.set_threshold(first, *rest)
