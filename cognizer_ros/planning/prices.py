@@ -21,12 +21,14 @@ class Prices:
         self._rig = rig
         self._known = dict(stored)
         """By channel or control; and by device with a dot, what a call costs beyond its reads."""
+        self._latest_s: dict[str, float] = {}
         self._fading = dict.fromkeys(stored, _FADING)
 
     def learn_read(self, channel: Channel, seconds: float) -> None:
         """`seconds` is without the link."""
         expected = self.of_reading(channel)
         self._learn(channel.name, seconds)
+        self._latest_s[channel.device] = seconds
         self.surprises += abs(seconds - expected) > _USUAL_LINK_S + expected / 3
 
     def learn_link(self, device: str, seconds: float) -> None:
@@ -53,7 +55,10 @@ class Prices:
 
     def of_reading(self, channel: Channel) -> float:
         """At the device, as one of many in a call."""
-        return self._known.get(channel.name, channel.price_s)
+        if (known := self._known.get(channel.name)) is not None or channel.priced:
+            return channel.price_s if known is None else known
+        # Its guess is the time that the device took to open, which may be far too much.
+        return min(channel.price_s, self._latest_s.get(channel.device, channel.price_s))
 
     def of_link(self, device: str, *, guess: bool = False) -> float:
         return self._known.get(f"{device}.", _USUAL_LINK_S * guess)

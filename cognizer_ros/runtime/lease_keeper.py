@@ -22,6 +22,8 @@ class LeaseKeeper:
         self._alive_at: dict[str, float] = {}
         self._asked_at: float | None = None
         self._to_release: list[str] | None = None
+        self._in_turn: set[str] = set()
+        """Those still to be released that have something to make safe."""
         self._rounds = 0
         self._duration_s = LEASE_S
         slowest_s = max((device.timeout_s for device in rig.devices.values()), default=0.0)
@@ -39,6 +41,7 @@ class LeaseKeeper:
         """Give everything back, starting with the devices in `first`."""
         if self._to_release is None:
             self._to_release = list(dict.fromkeys([*first, *self._rig.devices]))
+            self._in_turn = {*first}
             self._asked_at = self.wake_at = now
 
     def hear(self, call: Call, answer: LeaseAnswer, now: float) -> None:
@@ -48,7 +51,9 @@ class LeaseKeeper:
             if operation is Operation.RELEASE and call.device in self._to_release:
                 self._to_release.remove(call.device)
                 self.released[call.device] = answer
-                self.wake_at, self._rounds = now, 0
+                if call.device in self._in_turn:
+                    self._in_turn.remove(call.device)
+                    self.wake_at, self._rounds = now, 0
         elif answer.held:
             self._alive_at[call.device] = now
         else:
@@ -70,7 +75,7 @@ class LeaseKeeper:
                 self._to_release = []
             # One at a time, which keeps the order between processes, but never behind a dead one.
             self._rounds += 1
-            releasing = self._to_release[: self._rounds**2]
+            releasing = self._to_release[: self._rounds**2 if self._in_turn else None]
             waiting = (name for name in self._to_release if name not in releasing)
             return [
                 *(self._call(name, Operation.RELEASE, now) for name in releasing),
