@@ -14,7 +14,7 @@ export GZ_IP ?= 127.0.0.1
 # Left by another ROS environment, these would put its libraries in place of ours.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE PYTHONPATH
 
-.PHONY: install demo gazebo sim lint test clean
+.PHONY: install demo gazebo sim lint test benchmark clean
 
 install: $(VENV)/.installed
 
@@ -37,6 +37,12 @@ test: lint
 	@$(MAKE) --no-print-directory gazebo || \
 		{ echo "GAZEBO COULD NOT BE SET UP, so its tests cannot run."; test -z "$$CI"; }
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+benchmark: install
+	$(PIP) install --no-deps --use-pep517 --requirement benchmarks/requirements.txt
+	$(BIN)/python benchmarks/compare.py --plot docs/speed.png
+	$(BIN)/python benchmarks/optimum.py
+	$(BIN)/python benchmarks/timings.py
 
 clean:
 	rm -rf $(VENV) build *.egg-info

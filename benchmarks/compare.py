@@ -116,7 +116,7 @@ def plot(results, path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[101, 102, 103])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[101, 102])
     parser.add_argument("--only", default="", help="workloads with this in their names")
     parser.add_argument("--plot", type=Path)
     options = parser.parse_args()

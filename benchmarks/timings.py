@@ -1,8 +1,6 @@
-"""Prints the figures of docs/limits.md. Run it with the Python that has Cognizer installed."""
+"""Prints what Cognizer itself costs through each interface, for docs/speed.md."""
 
-import json
 import os
-import signal
 import statistics
 import subprocess
 import sys
@@ -11,102 +9,98 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from cognizer_ros.srv import Observe
+from commands import children, command_line, median_seconds, nodes, running
+from instruments import instruments
+from rclpy.node import Node
+from std_srvs.srv import Empty
+from workloads import board
+
 import cognizer_ros
 from cognizer_ros.files.shipped import shipped
+from cognizer_ros.nodes.spinning import ros_context, spinning
 from cognizer_ros.sim.mock_bench import MockBench
-from cognizer_ros.sim.pty_instrument import PtyInstrument
 from cognizer_ros.sim.regulator import Parts
 
-COGNIZER = Path(sys.executable).with_name("cognizer")
-REGULATOR = shipped("config/regulator.task.yaml")
+SIMULATED = ("--accept", "simulated")
+BARE_SERVER = """
+import sys, rclpy, serial
+from std_srvs.srv import Empty
+rclpy.init()
+node, port = rclpy.create_node("bare"), serial.Serial(sys.argv[1], timeout=1)
+def ask(request, response):
+    port.write(b"q0?\\n"), port.readline()
+    return response
+node.create_service(Empty, "empty", lambda request, response: response)
+node.create_service(Empty, "query", ask)
+rclpy.spin(node)
+"""
+BARE_START = "import rclpy; rclpy.init(); rclpy.create_node('bare'); rclpy.shutdown()"
 
 
-def start(*arguments):
-    return subprocess.Popen([COGNIZER, *arguments], stdout=subprocess.PIPE, text=True)
+def peak_mb(pid):
+    """Of the largest process among it and those beneath it."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    own = int(status.partition("VmHWM:")[2].split()[0]) / 1024
+    return max([own, *map(peak_mb, children(pid))])
 
 
-def command_line(task, *options):
-    return json.loads(start("run", task, "--json", *options).communicate()[0])
+def interfaces(label, repeats, task, rig):
+    own, spent = median_seconds(repeats, command_line, task, "--rig", rig, *SIMULATED)
+    with cognizer_ros.Session(rig) as session:
+        session.solve(task, accept="simulated")
+        kept, _ = median_seconds(3 * repeats, session.solve, task, accept="simulated")
+    with nodes(rig) as up:
+        client, _ = median_seconds(repeats, command_line, task, *SIMULATED)
+        with cognizer_ros.Session() as session:
+            action, _ = median_seconds(3 * repeats, session.solve, task, accept="simulated")
+        memory = peak_mb(up.pid)
+    times = " | ".join(f"{s:.3f} s" for s in (spent, own, client, kept, action))
+    print(f"| {label} | {times} | {memory:.0f} MB |", flush=True)
 
 
-def median_seconds(repeats, solve, *arguments, **options):
-    """Of the whole call, and of the budget that it spent."""
-    samples = []
-    for _ in range(repeats):
+def call_ms(node, kind, name, request):
+    (client := node.create_client(kind, name)).wait_for_service()
+    time.sleep(0.5)
+    times = []
+    for _ in range(3000):
         started = time.perf_counter()
-        result = solve(*arguments, **options)
-        samples.append((time.perf_counter() - started, result["spent_s"]))
-        assert result["verdict"] == "verified", result
-    return [statistics.median(column) for column in zip(*samples, strict=True)]
+        client.call(request)
+        times.append(time.perf_counter() - started)
+    node.destroy_client(client)
+    return 1000 * statistics.median(times)
 
 
-def time_to_verdict(label, repeats, task, rig):
-    accept = ("--accept", "simulated")
-    own, spent = median_seconds(repeats, command_line, task, "--rig", rig, *accept)
-    python, _ = median_seconds(repeats, cognizer_ros.solve, task, rig, accept="simulated")
-    with start("up", "--rig", rig) as up:
-        any(line.startswith("ready") for line in up.stdout)
-        running, _ = median_seconds(repeats, command_line, task, *accept)
-        up.terminate()
-    print(f"| {label} | {spent:.3f} s | {own:.2f} s | {running:.2f} s | {python:.2f} s |")
-
-
-def instant_claims(folder, count):
-    rig, task = folder / "rig.yaml", folder / "task.yaml"
-    rig.write_text(
-        f"devices:\n  dmm:\n    driver: serial\n    port: {folder / 'port'}\n"
-        "    identify: {query: '*IDN?', expect: ACME}\n    observe:\n"
-        + "".join(
-            f"      q{n}: {{query: 'M{n}?', unit: V, accuracy: 1 mV}}\n" for n in range(count)
-        )
-    )
-    task.write_text(
-        "claims:\n" + "".join(f"  c{n}: q{n} within 1 % of 1 V\n" for n in range(count))
-    )
-    return task, rig
-
-
-def time_to_safe(generation, number, delay_s):
-    """Signals the solver, its child or its grandchild while the load is in a slow read."""
-    with closing(MockBench(Parts.load())) as bench:
-        bench.rig.write_text(bench.rig.read_text().replace("baud: 115200", "timeout: 15 s"))
-        load = bench.instruments["load"]
-        respond = load.respond
-        load.respond = lambda line: None if "MEAS" in line and bench.load_current else respond(line)
-        run = start("run", REGULATOR, "--rig", bench.rig, "--accept", "simulated")
-        while not bench.load_current:
-            time.sleep(0.001)
-        time.sleep(0.3 + delay_s)
-        pid = run.pid
-        for _ in range(generation):
-            pid = int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
+def calls(folder, rig):
+    with ros_context() as context, spinning(Node("benchmark", context=context)) as node:
+        command = [sys.executable, "-c", BARE_SERVER, folder / "daq"]
+        with running(subprocess.Popen(command, stderr=subprocess.DEVNULL)):
+            empty, query = (call_ms(node, Empty, n, Empty.Request()) for n in ("empty", "query"))
+        with nodes(rig):
+            ours = call_ms(node, Observe, "daq/observe", Observe.Request(quantity="q0"))
+    print(f"observe {ours:.2f} ms; bare, same query {query:.2f} ms; bare, empty {empty:.2f} ms")
+    starts = []
+    for _ in range(9):
         started = time.perf_counter()
-        os.kill(pid, number)
-        while bench.load_current or bench.output or bench.volts or bench.limit != 0.1:
-            time.sleep(0.001)
-        elapsed = time.perf_counter() - started
-        time.sleep(0.2)  # the instruments must still be there to confirm it
-        run.send_signal(signal.SIGCONT)
-        run.communicate()
-        return elapsed
+        subprocess.run([sys.executable, "-c", BARE_START], check=True)
+        starts.append(time.perf_counter() - started)
+    print(f"a bare rclpy process with one node: {statistics.median(starts):.2f} s", flush=True)
 
 
 def main(folder):
     os.environ |= {"XDG_DATA_HOME": str(folder), "ROS_DOMAIN_ID": "59"}
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     with closing(MockBench(Parts.load())) as bench:
-        time_to_verdict("regulator example", 5, REGULATOR, bench.rig)
-    PtyInstrument(folder / "port", lambda line: b"ACME\n" if line == "*IDN?" else b"1.0\n")
+        interfaces("regulator example", 3, shipped("config/regulator.task.yaml"), bench.rig)
     for count, repeats in ((1, 9), (1000, 3), (10_000, 1)):
-        time_to_verdict(f"claims: {count:,}", repeats, *instant_claims(folder, count))
-    for label, generation, number in (
-        ("SIGINT to `cognizer run`", 0, signal.SIGINT),
-        ("SIGKILL to it", 0, signal.SIGKILL),
-        ("SIGSTOP to it", 0, signal.SIGSTOP),
-        ("SIGKILL to the guardian", 1, signal.SIGKILL),
-        ("SIGKILL to the worker", 2, signal.SIGKILL),
-    ):
-        worst = max(time_to_safe(generation, number, 0.06 * turn) for turn in range(5))
-        print(f"| {label} | {worst:.2f} s |")
+        workload = board(101, count, loads=1, only="daq", speed=float("inf"))
+        (rig := folder / "rig.yaml").write_text(workload.rig(folder))
+        (task := folder / "task.yaml").write_text(workload.task())
+        with instruments(workload, folder) as fit:
+            fit(workload.boards[0])
+            if count == 1:
+                calls(folder, rig)
+            interfaces(f"claims: {count:,}", repeats, task, rig)
 
 
 if __name__ == "__main__":

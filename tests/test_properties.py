@@ -10,6 +10,7 @@ from virtual_world import VirtualWorld
 
 from cognizer_ros.core.needs import Read
 from cognizer_ros.planning.agenda import Agenda
+from cognizer_ros.planning.experience import Experience
 from cognizer_ros.planning.plan import plan
 from cognizer_ros.runtime.protocol import Cancel
 
@@ -176,7 +177,19 @@ def troubled_run(seed):
             None if call.sent_at > 0.1 and rng.random() < 0.03 else rng.uniform(0, 0.003)
         )
     options = {"repair": rng.random() < 0.5, "settle_all": rng.random() < 0.5}
+    if rng.random() < 0.3:
+        world.experience = misleading(episode)
     return episode, world, budget_s, world.run(episode.task(budget_s), **options)
+
+
+def misleading(episode):
+    """What runs on other boards, with other latencies, left behind."""
+    rng, other = episode.random, episode.world(experience=Experience())
+    for _ in range(3):
+        other.truth = lambda world: {quantity: rng.uniform(-9, 9) for quantity in episode.weights}
+        other.latency = {channel: rng.choice([0.001, 0.5]) for channel in episode.latency}
+        other.run(episode.task(60))
+    return other.experience
 
 
 @pytest.fixture(scope="module")

@@ -145,6 +145,8 @@ class Document:
     def _syntax_message(self, error: MarkedYAMLError) -> str:
         mark = error.problem_mark or error.context_mark
         number = mark.line + 1 if mark else 1
+        if "nesting depth" in str(error.problem):  # libyaml looks ahead, and gives up first
+            return f"{self.name}:{number}: nested deeper than the limit of {MAX_NESTING}."
         line = "".join(self.text.splitlines()[number - 1 : number])
         hint = "Check indents and brackets, and quote text that holds ': ' or starts with a sign."
         if "\t" in line:
