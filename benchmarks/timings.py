@@ -1,5 +1,6 @@
 """Prints what Cognizer itself costs through each interface, for docs/speed.md."""
 
+import compileall
 import os
 import statistics
 import subprocess
@@ -88,6 +89,7 @@ def calls(folder, rig):
 
 
 def main(folder):
+    compileall.compile_dir(Path(cognizer_ros.__file__).parent, quiet=1)  # as an install does
     os.environ |= {"XDG_DATA_HOME": str(folder), "ROS_DOMAIN_ID": "59"}
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     with closing(MockBench(Parts.load())) as bench:

@@ -12,7 +12,7 @@ from cognizer_ros.core.standing import Standing
 from cognizer_ros.files.document import read_text
 from cognizer_ros.files.request import PatternFile, SolveRequest
 from cognizer_ros.files.schema import parse_positive_seconds
-from cognizer_ros.nodes.collector import collecting_seldom
+from cognizer_ros.nodes.collector import collect_after, collecting_seldom
 from cognizer_ros.nodes.local import LocalNodes
 
 if TYPE_CHECKING:
@@ -118,7 +118,9 @@ class Session:
         if self._is_closed:
             raise InputError("this session has been closed. Open another.")
         with collecting_seldom():
-            return self._nodes.solve(request, watcher)
+            report = self._nodes.solve(request, watcher)
+        collect_after(len(report.claims))
+        return report
 
 
 def make_request(

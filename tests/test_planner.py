@@ -178,14 +178,12 @@ def test_prices_and_failures_are_kept_in_the_store(lab):
     lab.fit("lossy-lead")
     task = lab.write("task.yaml", TASK.read_text() + "patterns: []")
 
-    def first_load():
-        result = lab.run("--accept", "simulated", task=task)[1]
-        loads = [
-            e["commanded"]["load_current"] for e in result["evidence"] if e["quantity"] == "vout"
-        ]
-        return loads[0]
+    def tries_half_load():
+        lab.heard.clear()
+        assert lab.run("--accept", "simulated", task=task)[0] == 1
+        return ("load", "CURR 0.500") in lab.commands
 
-    assert [first_load() for _ in range(2)] == ["0 A", "1 A"]
+    assert [tries_half_load() for _ in range(2)] == [True, False]
     with closing(sqlite3.connect(lab.store / FILE_NAME)) as ledger:
         query = "SELECT json_extract(learned, '$.\"meter.vout\"') FROM experience ORDER BY length(subject)"
         assert ledger.execute(query).fetchone()[0] > 0.05

@@ -16,7 +16,7 @@ class Phase(str, Enum):
     NOT_CONFIRMED_SAFE = "not confirmed safe"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Acted:
     setting: Setting
     phase: Phase
@@ -24,7 +24,7 @@ class Acted:
     raw: bytes = b""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Priced:
     """One measured round trip, of a channel or a control."""
 

@@ -6,35 +6,35 @@ from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Outcome
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Opened:
     claims: tuple[Obligation, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Checked:
     claim: Obligation
     outcome: Outcome
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class CheckedWhole:
     goal: str
     outcome: Outcome
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Discarded:
     claims: tuple[Obligation, ...]
     objection: Outcome
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Repaired:
     claim: Obligation
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class RemedyWithheld:
     claim: Obligation
     reason: str

@@ -8,7 +8,7 @@ from cognizer_ros.core.report import Status, Verdict
 from cognizer_ros.core.settings import Settings, State
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Unavailable:
     """Why a need was not met."""
 
@@ -22,7 +22,7 @@ class Unavailable:
     """The channel was asked, and may yet answer before the budget ends."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Trial:
     """One point of a unit, and where its evidence is to be found. It holds no verdict."""
 
@@ -43,7 +43,7 @@ class Trial:
     """Of a sample: when it was complete, counted from the start of the watch."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Argument:
     """What was checked in place of a measurement."""
 
@@ -53,7 +53,7 @@ class Argument:
     premises: tuple["Outcome", ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Outcome:
     """Only `admit` makes one that is passed or failed."""
 

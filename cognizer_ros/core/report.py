@@ -30,7 +30,7 @@ class Route(str, Enum):
     DESCEND = "descend"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Limit:
     quantity: str
     low: float | None
@@ -38,7 +38,7 @@ class Limit:
     unit: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class ClaimReport:
     id: int
     parent: int
@@ -58,7 +58,7 @@ class ClaimReport:
     confidence: float | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Cause:
     claim: str
     parent: str
@@ -69,14 +69,14 @@ class Cause:
     remedy_withheld: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class RepairReport:
     claim: str
     settings: Settings
     at_s: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Evidence:
     id: int
     quantity: str
@@ -92,7 +92,7 @@ class Evidence:
     note: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class CheckReport:
     claim: str
     whole: bool
@@ -102,7 +102,7 @@ class CheckReport:
     at_s: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Option:
     route: Route
     channel: str
@@ -110,7 +110,7 @@ class Option:
     available: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Decision:
     claims: tuple[str, ...]
     subject: str
@@ -151,7 +151,7 @@ class Report:
         return dict(plain(self))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Progress:
     spent_s: float
     budget_s: float
@@ -159,7 +159,7 @@ class Progress:
     """Those that changed since the last one."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Watcher:
     """Whoever is waiting for a run."""
 

@@ -5,6 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _ALLOCATIONS = 100_000
+_MANY_CLAIMS = 3000
+
+
+def collect_after(claims: int) -> None:
+    """A run is one web of cycles, which a large one must not leave beside what comes next."""
+    if claims >= _MANY_CLAIMS:
+        gc.collect()
 
 
 @contextmanager

@@ -20,6 +20,7 @@ from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.task import Task
 from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.files.rig_file import SOLVER_NAME
+from cognizer_ros.nodes.collector import collect_after, collecting_seldom
 from cognizer_ros.nodes.driving import drive
 from cognizer_ros.nodes.health import Health
 from cognizer_ros.nodes.links import Links
@@ -103,14 +104,18 @@ class SolverNode(Node):
         self._closing = True
         self._worker.shutdown()
 
-    def _solve_alone(self, goal: Any, watcher: Watcher) -> Report:
+    def _solve_alone(self, goal: Any, watcher: Watcher, result: Any) -> None:
         if not self._busy.acquire(blocking=False):
             raise DeviceError(f"the solver in {self.get_namespace()} is busy with another task")
         try:
-            request = unpack(SolveRequest, goal)
-            request.document()  # a file that is not YAML is refused without a wait for devices
-            rig = self.links.describe(None, lambda: self._closing)
-            return self.solve(request, request.bind(rig), rig, watcher)
+            with collecting_seldom():
+                request = unpack(SolveRequest, goal)
+                request.document()  # a file that is not YAML is refused without a wait for devices
+                rig = self.links.describe(None, lambda: self._closing)
+                # A copy, which lets go of the JSON that was made for the ledger.
+                report = replace(self.solve(request, request.bind(rig), rig, watcher))
+                collect_after(len(report.claims))
+                fill(result.report, report)
         finally:
             self._busy.release()
 
@@ -127,8 +132,8 @@ class SolverNode(Node):
         heartbeat = self.create_timer(_HEARTBEAT_S, lambda: publish(latest))
         result = Solve.Result()
         try:
-            report = await on_worker(
-                self, self._worker, lambda: self._solve_alone(goal.request, watcher)
+            await on_worker(
+                self, self._worker, lambda: self._solve_alone(goal.request, watcher, result)
             )
         except CognizerError as error:
             result.error = str(error)
@@ -136,7 +141,6 @@ class SolverNode(Node):
             return result
         finally:
             self.destroy_timer(heartbeat)
-        fill(result.report, report)
         if goal.is_cancel_requested:
             goal.canceled()
         else:

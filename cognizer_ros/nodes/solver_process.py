@@ -6,7 +6,6 @@ import sys
 import time
 from pathlib import Path
 
-from cognizer_ros.nodes.collector import collecting_seldom
 from cognizer_ros.nodes.signals import end_soon, stop_requests
 from cognizer_ros.nodes.topology import announce_often
 
@@ -30,7 +29,7 @@ def main() -> None:
         with ros_context() as context:
             node = SolverNode(options.namespace, context, options.store)
             node.offer_action()
-            with spinning(node), collecting_seldom():
+            with spinning(node):
                 while not stop_requested() and not select.select(watched, [], [], _POLL_S)[0]:
                     pass
                 node.finish()

@@ -17,14 +17,14 @@ class Call:
     sent_at: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Interrupt:
     """End this `Perform` early. Its reply still comes."""
 
     call: Call
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Log:
     """Write this to the ledger, before any `Call` of the same step is sent."""
 
@@ -32,7 +32,7 @@ class Log:
     at_s: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Finish:
     result: Report | CognizerError
 
@@ -40,18 +40,18 @@ class Finish:
 Command = Call | Interrupt | Log | Finish
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Reply:
     call: Call
     answer: Answer
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Cancel:
     reason: str = "cancelled"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Tick:
     """Time has passed."""
 

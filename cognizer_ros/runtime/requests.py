@@ -12,7 +12,7 @@ MOVING_LEASE_S = 0.35
 MAX_LEASE_S = 10.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Observe:
     quantity: str
     holder: str = ""
@@ -23,13 +23,13 @@ class Observe:
     frame_later: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Sighting:
     value: Value
     raw: bytes
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Observation:
     value: Value | None = None
     standing: Standing | None = None
@@ -43,7 +43,7 @@ class Observation:
     frame: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class ObserveMany:
     quantities: tuple[str, ...]
     holder: str = ""
@@ -52,7 +52,7 @@ class ObserveMany:
     within_s: float = 0.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Observations:
     observations: tuple[Observation, ...]
     took_s: tuple[float, ...]
@@ -62,22 +62,22 @@ class Observations:
         return b"".join(seen.raw for seen in self.observations)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Describe:
     known_revision: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Collect:
     frame: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Collected:
     raw: bytes = b""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Instruction:
     control: str
     value: Value | None
@@ -87,18 +87,18 @@ class Instruction:
     timeout_s: float = 0.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Intervene(Instruction):
     settle_later: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Perform(Instruction):
     duration_s: float = 0.0
     then: Value | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Acknowledgement:
     accepted: bool = False
     sent: bool = False
@@ -112,7 +112,7 @@ class Operation(str, Enum):
     RELEASE = "release"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Lease:
     operation: Operation
     holder: str
@@ -120,7 +120,7 @@ class Lease:
     duration_s: float = 0.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class LeaseAnswer:
     held: bool = False
     reason: str = ""

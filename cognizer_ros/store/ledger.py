@@ -125,9 +125,11 @@ class Ledger:
             )
 
     def finish(self, run: str, result: Report | CognizerError) -> None:
-        row: tuple[Any, ...] = (None, str(result), None, None)
+        row: tuple[Any, ...]
         if isinstance(result, Report):
             row = (result.verdict.value, result.reason, result.safe, json.dumps(result.as_json))
+        else:
+            row = (None, str(result), None, None)
         with self._reporting(), self._database:
             self._database.execute(
                 "UPDATE runs SET ended_at = ?, verdict = ?, reason = ?, safe = ?, report = ? "

@@ -45,17 +45,17 @@ class Number:
         return Interval.around(self.value * self.unit.factor)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Name:
     name: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Word:
     word: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Apply:
     """An operator or a function with its arguments."""
 
@@ -66,7 +66,7 @@ class Apply:
 Node = Number | Name | Word | Apply
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class _Token:
     text: str
     leaf: Node | None = None
