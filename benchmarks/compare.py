@@ -93,6 +93,7 @@ def report(results, wrong):
             known = over(rows, lambda t: t[OURS] / t[LIMIT])
             first = over(rows, lambda t: t[FIRST] / t["first limit"])
             line += f"; {known:.2f}× the limit, and {first:.2f}× on the first run"
+            line += f"; grouped OpenHTF {over(rows, lambda t: t[GROUPED] / t[LIMIT]):.2f}×"
         print(line)
     print(f"wrong verdicts or causes: { {name: len(each) for name, each in wrong.items()} }")
 
