@@ -6,6 +6,7 @@ from test_patterns import OBJECTIVE, circuit, fixed, rig
 from virtual_world import BENCH, CONFIG, POWERED, Result, VirtualWorld, regulator
 
 import cognizer_ros
+from cognizer_ros.planning.experience import Experience
 
 SIMULATED = ("--accept", "simulated")
 DATASHEETS = """
@@ -143,6 +144,12 @@ def test_as_latency_rises_past_the_budget_the_item_goes_from_look_to_descend(pri
             assert "entails it" in choices[-1]["reason"]
         else:
             assert result["verdict"] == "inconclusive" and "argument stood in" in claim["reason"]
+
+
+def test_a_channel_that_stays_too_slow_gives_the_same_verdict_run_after_run():
+    text, truth = METERS % "dc current" + ANALYSER % "", fixed(watts=2.5, u=5, i=0.5)
+    world = VirtualWorld(text, truth, {"analyser.watts": 20}, experience=Experience())
+    assert {world.grow(POWER)["verdict"] for _ in range(5)} == {"verified"}
 
 
 def test_a_slow_measurement_that_comes_in_time_beats_the_argument():

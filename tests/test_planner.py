@@ -127,6 +127,13 @@ def test_states_are_ordered_so_that_the_slow_control_moves_least():
         assert [value for name, value in world.commands if name == "oven"] == [0, 1, 2, 0]
 
 
+def test_no_claim_is_moved_across_a_control_that_holds():
+    controls = "jaw: range: [0, 9], safe: hold, settle: 2 s; volts: range: [0, 9], safe: 0"
+    world = VirtualWorld(rig("q: ", controls), lambda world: {"q": world.settings.get("jaw", 0)})
+    claims = "shut: {given: {jaw: 1}, check: q == 1}, still: {given: {volts: 1}, check: q == 1}"
+    assert world.run(f"claims: {{{claims}}}")["verdict"] == "verified"
+
+
 def test_controls_settle_to_safe_side_by_side_and_none_leaves_before_all_have():
     world = VirtualWorld()
     world.run(REGULATOR)

@@ -235,7 +235,7 @@ def erratic(rng):
         reads = [need for need in agenda.everything() if isinstance(need, Read)]
         if not reads:
             return plan(agenda, bench, prices, remaining_s, rig)
-        read, only = rng.choice(reads), Agenda(prices, agenda.odds, settle_all=True)
+        read, only = rng.choice(reads), Agenda(rig, prices, agenda.odds, settle_all=True)
         if not bench.jobs:
             channels = read.channels if read.best else (rng.choice(read.channels),)
             only.add(Read(read.claim, read.state, channels, read.best))

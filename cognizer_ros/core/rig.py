@@ -113,6 +113,12 @@ class Rig:
     def is_safe(self, setting: Setting) -> bool:
         return setting.value == self.controls[setting.control].safe
 
+    def lasts(self, setting: Setting) -> bool:
+        """Whether other states are no longer what they were: it holds, or it moves something."""
+        control = self.controls[setting.control]
+        moves = bool(control.max_time_s) and not self.is_safe(setting)
+        return (control.safe is None or moves) and control.name not in self.routing
+
     def forbids(self, commanded: Mapping[str, Setting], steps: Iterable[Setting]) -> str | None:
         """The first interlock that cannot be shown to hold as `steps` are taken in turn."""
         if not self.interlocks:

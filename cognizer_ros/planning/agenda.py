@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.evidence import ANY_MOMENT, Moment
 from cognizer_ros.core.needs import Do, Reach, Read, Repair
+from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import State
 from cognizer_ros.planning.odds import Odds
 from cognizer_ros.planning.prices import Prices
@@ -27,12 +28,14 @@ class Lane:
     stops: OrderedDict[State, Stop] = field(default_factory=OrderedDict)
     suspects: dict[State, None] = field(default_factory=dict)
     """The states of claims that have failed in earlier runs."""
+    keeps_order: bool = False
+    """One of its states leaves its mark on those after it, so they go in the order written."""
     changes: list[Do | Repair] = field(default_factory=list)
 
 
 class Agenda:
-    def __init__(self, prices: Prices, odds: Odds, *, settle_all: bool) -> None:
-        self.prices, self.odds, self._settle_all = prices, odds, settle_all
+    def __init__(self, rig: Rig, prices: Prices, odds: Odds, *, settle_all: bool) -> None:
+        self.prices, self.odds, self._rig, self._settle_all = prices, odds, rig, settle_all
         self._lanes: dict[int, Lane] = {}
         self._waiting: dict[Waiting, int] = {}
         """Each with its urgency."""
@@ -57,6 +60,7 @@ class Agenda:
             return
         if (stop := lane.stops.get(need.state)) is None:
             stop = lane.stops[need.state] = Stop()
+            lane.keeps_order |= any(map(self._rig.lasts, need.state.settings))
         if isinstance(need, Reach):
             stop.reaches[need] = self.odds.of_claim(need.claim, need.state)
             return

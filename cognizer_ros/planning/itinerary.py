@@ -32,7 +32,7 @@ class Itinerary:
 
     def next_state(self) -> State:
         states = self._in_view()
-        if len(states) == 1:
+        if len(states) == 1 or self._lane.keeps_order:
             return states[0]
         outlooks = [_outlook(self._lane.stops[state]) for state in states]
         if len(self._lane.stops) > _EXACT:
@@ -61,7 +61,7 @@ class Itinerary:
         """A state so likely to end the run that it is worth coming back here after it."""
         stop = self._lane.stops[here]
         suspects = [state for state in islice(self._lane.suspects, _IN_VIEW) if state != here]
-        if not suspects or stop.reaches:
+        if not suspects or stop.reaches or self._lane.keeps_order:
             return None
         *_, rest = staying = _outlook(stop)
         best, most_s, rate_here = None, 0.0, _rate(staying, 0.0)

@@ -20,7 +20,7 @@ class Prices:
         """How often a price has changed by enough to change the order of work."""
         self._rig = rig
         self._known = dict(stored)
-        """By channel or control; and by device with a dot, what a call costs beyond its reads."""
+        """By channel; by control, without its settling; and by device with a dot, for a call."""
         self._latest_s: dict[str, float] = {}
         self._fading = dict.fromkeys(stored, _FADING)
 
@@ -35,16 +35,17 @@ class Prices:
         self._learn(f"{device}.", seconds)
 
     def learn_setting(self, control: str, seconds: float) -> None:
-        self._learn(control, seconds)
+        self._learn(control, max(0.0, seconds - self._rig.controls[control].settle_s))
 
     def raise_to(self, channel: Channel, seconds: float) -> None:
         """A read has taken that long, and is not over."""
         self._known[channel.name] = seconds
         self._fading.pop(channel.name, None)
 
-    def doubt(self, channels: Iterable[Channel]) -> None:
+    def doubt(self, settings: Iterable[Setting], channels: Iterable[Channel]) -> None:
         """Their prices ruled them out, so nothing will correct those."""
-        for name in {channel.name for channel in channels} & self._fading.keys():
+        names = {setting.control for setting in settings} | {channel.name for channel in channels}
+        for name in names & self._fading.keys():
             self._fading[name] = _FADING_IF_DECLINED
 
     def to_keep(self) -> dict[str, float]:
@@ -67,8 +68,8 @@ class Prices:
         return self.of_reading(channel) + self.of_link(channel.device)
 
     def of_settings(self, settings: Iterable[Setting]) -> float:
-        controls = self._rig.controls
-        return sum(self._known.get(s.control, controls[s.control].price_s) for s in settings)
+        known, controls = self._known, (self._rig.controls[s.control] for s in settings)
+        return sum(known[c.name] + c.settle_s if c.name in known else c.price_s for c in controls)
 
     def _learn(self, name: str, seconds: float) -> None:
         earlier = self._known.get(name, seconds)

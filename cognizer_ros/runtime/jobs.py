@@ -251,7 +251,8 @@ class JobRunner:
     def _expect(
         self, work: _UnderWay, call: Call, channels: Iterable[Channel], remaining_s: float
     ) -> None:
-        patience_s = max(remaining_s / 2, 2 * sum(map(self._prices.of_read, channels)))
+        twice_s = 2 * sum(map(self._prices.of_read, channels))
+        patience_s = min(max(twice_s, 0.5 * remaining_s), 0.8 * remaining_s)
         self._patience[work.job] = call.sent_at + patience_s, call
 
     def _new_id(self) -> str:

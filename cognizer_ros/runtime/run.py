@@ -74,7 +74,7 @@ class Run:
         experience = experience or Experience()
         self._prices = Prices(rig, experience.prices)
         self._odds = Odds(inquiry, self._prices, experience)
-        self._agenda = Agenda(self._prices, self._odds, settle_all=policy.settle_all)
+        self._agenda = Agenda(rig, self._prices, self._odds, settle_all=policy.settle_all)
         self._leases = LeaseKeeper(id_, rig)
         self._jobs = JobRunner(id_, rig, self._prices, send=self._commands.append, log=self._log)
         self._reporter = Reporter(id_, inquiry, self._prices)
@@ -189,8 +189,8 @@ class Run:
         for job in chosen.jobs:
             self._jobs.start(job, self._now, self._remaining_s)
         for need, reason in chosen.declined:
-            if isinstance(need, Read) and reason.unaffordable:
-                self._prices.doubt(need.channels)
+            if reason.unaffordable:
+                self._prices.doubt(need.state.settings, need.channels if isinstance(need, Read) else ())
             self._answer(need, reason)
         for reach, lasted_s in chosen.reached:
             self._jobs.bench.state = reach.state
@@ -277,7 +277,8 @@ class Run:
         if ended is None:
             return
         job = ended.job
-        if moved := [s.control for s in job.steps if isinstance(s, Setting) and self._lasts(s)]:
+        settings = (step for step in job.steps if isinstance(step, Setting))
+        if moved := [setting.control for setting in settings if self._rig.lasts(setting)]:
             self._world.advance(moved)
         if ended.failure:
             if job.do:
@@ -306,12 +307,6 @@ class Run:
             for read in self._agenda.served_by(channel, job.state, job.moment):
                 if read.may_descend:
                     self._answer(read, Unavailable(reason, unaffordable=True, overdue=True))
-
-    def _lasts(self, setting: Setting) -> bool:
-        """Whether other states are no longer what they were: it holds, or it moves something."""
-        control = self._rig.controls[setting.control]
-        moves = bool(control.max_time_s) and not self._rig.is_safe(setting)
-        return (control.safe is None or moves) and control.name not in self._rig.routing
 
     def _observed(self, channel: Channel, seen: Observation, subject: Subject) -> None:
         answer = self._recorder.record(channel, seen, subject)

@@ -1,0 +1,93 @@
+"""A plan in the making, and what its parts have in common."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
+
+from cognizer_ros.core.devices import Channel
+from cognizer_ros.core.evidence import ANY_MOMENT, Moment
+from cognizer_ros.core.needs import Do, Reach, Read, Repair
+from cognizer_ros.core.outcome import Unavailable
+from cognizer_ros.core.report import Decision, Option, Route
+from cognizer_ros.core.rig import Rig
+from cognizer_ros.core.settings import show_settings
+from cognizer_ros.planning.agenda import Agenda
+from cognizer_ros.planning.bench import Batch, Bench, Job, Keep, Step
+from cognizer_ros.planning.itinerary import Itinerary
+from cognizer_ros.planning.prices import Prices
+from cognizer_ros.planning.routes import Way, choose, merit, obstacle_to, ways
+from cognizer_ros.planning.stop import Errand, Stop
+from cognizer_ros.planning.transitions import after, transition
+
+DESCEND = Option(Route.DESCEND, "", None, available=True)
+AFFORDED = {
+    Route.LOOK: "a look can be afforded",
+    Route.ACT: "the bench is in another state, and changing that can be afforded",
+}
+
+
+@dataclass
+class Plan:
+    jobs: list[Job] = field(default_factory=list)
+    declined: list[tuple[Read | Reach | Do, Unavailable]] = field(default_factory=list)
+    reached: list[tuple[Reach, float]] = field(default_factory=list)
+    """Each with how long its state has lasted."""
+    repair: Repair | None = None
+    decisions: list[Decision] = field(default_factory=list)
+
+
+@dataclass
+class Draft:
+    agenda: Agenda
+    bench: Bench
+    prices: Prices
+    remaining_s: float
+    rig: Rig
+    plan: Plan = field(default_factory=Plan)
+
+    def decide_on(
+        self, need: Reach | Do, what: str, route: Route, price_s: float, obstacle: str | None
+    ) -> bool:
+        """Record the choice between its one way and descending. True if that way is open."""
+        available = not obstacle and price_s <= self.remaining_s
+        why = "looking cannot settle it" if isinstance(need, Do) else AFFORDED[route]
+        self.plan.decisions.append(
+            Decision(
+                claims=(need.claim.unit.name,),
+                subject=what,
+                route=route if available else Route.DESCEND,
+                channel="",
+                options=(Option(route, "", price_s, available), DESCEND),
+                remaining_s=self.remaining_s,
+                reason=why if available else obstacle or self.too_dear("it", price_s),
+            )
+        )
+        if not available:
+            self.decline(
+                need, f"doing {what}" if isinstance(need, Do) else what, price_s, obstacle
+            )
+        return available
+
+    def jobs(self) -> tuple[Job, ...]:
+        return (*self.bench.jobs, *self.plan.jobs)
+
+    def room(self, device: str) -> int:
+        return self.rig.devices[device].reads_at_once
+
+    def has_room(self, device: str, *, shared: bool) -> bool:
+        jobs = [job for job in self.jobs() if device in job.devices]
+        room = self.room(device) if shared else 1
+        return len(jobs) < room and all(job.shared for job in jobs)
+
+    def is_available(self, way: Way) -> bool:
+        return not way.obstacle and way.price_s <= self.remaining_s
+
+    def decline(
+        self, need: Read | Reach | Do, what: str, price_s: float, obstacle: str | None
+    ) -> None:
+        why = obstacle or self.too_dear(what, price_s)
+        self.plan.declined.append((need, Unavailable(why, not obstacle, isinstance(need, Do))))
+
+    def too_dear(self, what: str, price_s: float) -> str:
+        return f"{what} costs {price_s:.2g} s, and {self.remaining_s:.2g} s were left"
+

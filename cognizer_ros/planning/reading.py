@@ -1,0 +1,140 @@
+"""Which reads of one state go out now, and in which calls."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
+
+from cognizer_ros.core.devices import Channel
+from cognizer_ros.core.evidence import ANY_MOMENT, Moment
+from cognizer_ros.core.needs import Do, Reach, Read, Repair
+from cognizer_ros.core.outcome import Unavailable
+from cognizer_ros.core.report import Decision, Option, Route
+from cognizer_ros.core.rig import Rig
+from cognizer_ros.core.settings import show_settings
+from cognizer_ros.planning.agenda import Agenda
+from cognizer_ros.planning.bench import Batch, Bench, Job, Keep, Step
+from cognizer_ros.planning.itinerary import Itinerary
+from cognizer_ros.planning.prices import Prices
+from cognizer_ros.planning.routes import Way, choose, merit, obstacle_to, ways
+from cognizer_ros.planning.stop import Errand, Stop
+from cognizer_ros.planning.transitions import after, transition
+
+from cognizer_ros.planning.draft import AFFORDED, DESCEND, Draft, Plan
+
+_IN_VIEW = 8
+_LINKS_PER_BATCH, _LONGEST_BATCH_S, _MOST_IN_BATCH = 50, 0.1, 255
+
+
+@dataclass
+class ReadingDraft(Draft):
+    _asked: set[tuple[str, Moment]] = field(default_factory=set)
+
+    def serve(self, stops: list[Stop]) -> None:
+        for device, queue in (entry for stop in stops for entry in stop.queues.items()):
+            if self.has_room(device, shared=True) and not self._holds_back(queue[0][2], stops[0]):
+                errands = (errand for *_, errand in self._routed_first(queue))
+                for errand in islice(filter(self._is_open, errands), self.room(device)):
+                    self._read(errand, errands)
+
+    def _holds_back(self, slow: Errand, stop: Stop) -> bool:
+        """A read cannot be taken back, and would hold up what follows a likelier failure."""
+        for device, queue in stop.queues.items():
+            ending = at_s = 0.0
+            for *_, errand in queue[:_IN_VIEW] if device != slow.channel.device else ():
+                if errand.rank >= slow.rank:
+                    break
+                ending, at_s = ending + errand.chance, at_s + errand.price_s
+                if ending * (slow.price_s - at_s) > (1 - ending) * at_s:
+                    return True
+        return False
+
+    def _routed_first(
+        self, queue: list[tuple[float, int, Errand]]
+    ) -> Iterable[tuple[float, int, Errand]]:
+        """While a multiplexer is set for a read that is near the front, that goes first."""
+        commanded = self.bench.commanded
+        for entry in queue[:_IN_VIEW] if queue[0][2].channel.via else ():
+            if (via := entry[2].channel.via) and all(commanded.get(s.control) == s for s in via):
+                return chain([entry], queue)
+        return queue
+
+    def _is_open(self, errand: Errand) -> bool:
+        return self._unserved(errand) is not None
+
+    def _unserved(self, errand: Errand) -> Read | None:
+        """No second channel is asked while one is about to answer the same need."""
+        for read in errand.reads:
+            keys = [(channel.name, read.moment) for channel in read.channels]
+            if self.bench.asked.isdisjoint(keys) and self._asked.isdisjoint(keys):
+                return read
+        return None
+
+    def _read(self, errand: Errand, later: Iterator[Errand]) -> None:
+        read = self._unserved(errand)
+        assert read
+        options = ways(read, self.bench, self.prices, self.rig)
+        if not (available := [way for way in options if self.is_available(way)]):
+            cheapest = min(options, key=lambda way: (bool(way.obstacle), way.price_s))
+            what = f"reading {cheapest.channel.name}"
+            why = cheapest.obstacle or self.too_dear(what, cheapest.price_s)
+            self.plan.decisions.append(self._decision([read], options, None, why))
+            self.decline(read, what, cheapest.price_s, cheapest.obstacle)
+            return
+        way = choose(read, available, self.prices, errand.channel)
+        channel = way.channel
+        routers = (self.rig.controls[s.control].device for s in (*way.routing, *channel.via))
+        needed = frozenset(self.rig.devices if way.setup else (channel.device, *routers))
+        is_bare = not (way.setup or channel.via)
+        if not all(self.has_room(device, shared=is_bare) for device in needed):
+            return
+        steps: tuple[Step, ...] = way.setup or (*way.routing, channel)
+        self._asked.add((channel.name, read.moment))
+        if not read.moment.sample:
+            self.plan.decisions.append(self._taking(way, read, options))
+        if is_bare and read.moment == ANY_MOMENT and self.room(channel.device) == 1:
+            steps = (
+                self._batch(channel, errand.chance, later if channel is errand.channel else ()),
+            )
+        self.plan.jobs.append(Job(steps, needed, read.state, moment=read.moment, shared=is_bare))
+
+    def _batch(self, first: Channel, chance: float, later: Iterable[Errand]) -> Batch:
+        """A read joins while the call that it saves is worth more than the verdict it may delay."""
+        link_s = self.prices.of_link(first.device, guess=True)
+        longest_s = min(_LINKS_PER_BATCH * link_s, _LONGEST_BATCH_S, self.remaining_s / 4)
+        channels, decisions, total_s = [first], [], self.prices.of_reading(first)
+        for errand in islice(later, _MOST_IN_BATCH):
+            channel, price_s = errand.channel, self.prices.of_reading(errand.channel)
+            if total_s + price_s > longest_s or chance * (total_s + price_s) > 2 * link_s:
+                break
+            may_be_wasted = price_s > link_s and all(c.may_be_moot for c in errand.reads.values())
+            if channel.via or may_be_wasted or not (read := self._unserved(errand)):
+                continue
+            options = ways(read, self.bench, self.prices, self.rig)
+            way = next(way for way in options if way.channel is channel)
+            decisions.append(self._taking(way, read, options))
+            channels.append(channel)
+            self._asked.add((channel.name, ANY_MOMENT))
+            chance, total_s = chance + errand.chance, total_s + price_s
+        return Batch(tuple(channels), 2 * total_s + link_s, tuple(decisions))
+
+    def _taking(self, way: Way, read: Read, options: list[Way]) -> Decision:
+        served = self.agenda.served_by(way.channel, read.state, read.moment)
+        available = [option for option in options if self.is_available(option)]
+        afforded = AFFORDED[Route.ACT if way.setup else Route.LOOK]
+        reason = afforded + merit(read, way, available, self.prices)
+        return self._decision(served or [read], options, way, reason)
+
+    def _decision(
+        self, reads: Sequence[Read], options: list[Way], chosen: Way | None, reason: str
+    ) -> Decision:
+        route = Route.ACT if options[0].setup else Route.LOOK
+        priced = (Option(route, w.channel.name, w.price_s, self.is_available(w)) for w in options)
+        return Decision(
+            claims=tuple({read.claim.unit.name: None for read in reads if read.claim}),
+            subject=reads[0].quantity,
+            route=route if chosen else Route.DESCEND,
+            channel=chosen.channel.name if chosen else "",
+            options=(*priced, DESCEND),
+            remaining_s=self.remaining_s,
+            reason=reason,
+        )
