@@ -102,7 +102,9 @@ class Instance:
             }
             for claim in inquiry.objective
         }
-        prices = {f"d.q{n}": s for n, s in enumerate(self.seconds)} | dict.fromkeys(("d.", *self.settles), 0.0)
+        prices = {f"d.q{n}": s for n, s in enumerate(self.seconds)} | dict.fromkeys(
+            ("d.", *self.settles), 0.0
+        )
         total, ahead = 0.0, [()]
         while ahead:
             instrument = _Scripted(self, script := ahead.pop())

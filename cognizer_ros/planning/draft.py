@@ -1,23 +1,15 @@
 """A plan in the making, and what its parts have in common."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
 
-from cognizer_ros.core.devices import Channel
-from cognizer_ros.core.evidence import ANY_MOMENT, Moment
 from cognizer_ros.core.needs import Do, Reach, Read, Repair
 from cognizer_ros.core.outcome import Unavailable
 from cognizer_ros.core.report import Decision, Option, Route
 from cognizer_ros.core.rig import Rig
-from cognizer_ros.core.settings import show_settings
 from cognizer_ros.planning.agenda import Agenda
-from cognizer_ros.planning.bench import Batch, Bench, Job, Keep, Step
-from cognizer_ros.planning.itinerary import Itinerary
+from cognizer_ros.planning.bench import Bench, Job
 from cognizer_ros.planning.prices import Prices
-from cognizer_ros.planning.routes import Way, choose, merit, obstacle_to, ways
-from cognizer_ros.planning.stop import Errand, Stop
-from cognizer_ros.planning.transitions import after, transition
+from cognizer_ros.planning.routes import Way
 
 DESCEND = Option(Route.DESCEND, "", None, available=True)
 AFFORDED = {
@@ -63,9 +55,7 @@ class Draft:
             )
         )
         if not available:
-            self.decline(
-                need, f"doing {what}" if isinstance(need, Do) else what, price_s, obstacle
-            )
+            self.decline(need, f"doing {what}" if isinstance(need, Do) else what, price_s, obstacle)
         return available
 
     def jobs(self) -> tuple[Job, ...]:
@@ -90,4 +80,3 @@ class Draft:
 
     def too_dear(self, what: str, price_s: float) -> str:
         return f"{what} costs {price_s:.2g} s, and {self.remaining_s:.2g} s were left"
-

@@ -5,27 +5,21 @@ is likeliest to end the run per second, and one reading serves every claim that 
 a remedy waits until nothing else does.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import chain, islice
+from collections.abc import Callable
 
-from cognizer_ros.core.devices import Channel
-from cognizer_ros.core.evidence import ANY_MOMENT, Moment
-from cognizer_ros.core.needs import Do, Reach, Read, Repair
-from cognizer_ros.core.outcome import Unavailable
-from cognizer_ros.core.report import Decision, Option, Route
+from cognizer_ros.core.needs import Do, Reach, Repair
+from cognizer_ros.core.report import Route
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import show_settings
 from cognizer_ros.planning.agenda import Agenda
-from cognizer_ros.planning.bench import Batch, Bench, Job, Keep, Step
+from cognizer_ros.planning.bench import Bench, Job, Keep, Step
+from cognizer_ros.planning.draft import Plan
 from cognizer_ros.planning.itinerary import Itinerary
 from cognizer_ros.planning.prices import Prices
-from cognizer_ros.planning.routes import Way, choose, merit, obstacle_to, ways
-from cognizer_ros.planning.stop import Errand, Stop
-from cognizer_ros.planning.transitions import after, transition
-
-from cognizer_ros.planning.draft import AFFORDED, DESCEND, Draft, Plan
 from cognizer_ros.planning.reading import ReadingDraft
+from cognizer_ros.planning.routes import obstacle_to
+from cognizer_ros.planning.stop import Stop
+from cognizer_ros.planning.transitions import after, transition
 
 Planner = Callable[[Agenda, Bench, Prices, float, Rig], Plan]
 

@@ -1,25 +1,17 @@
 """Which reads of one state go out now, and in which calls."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.evidence import ANY_MOMENT, Moment
-from cognizer_ros.core.needs import Do, Reach, Read, Repair
-from cognizer_ros.core.outcome import Unavailable
+from cognizer_ros.core.needs import Read
 from cognizer_ros.core.report import Decision, Option, Route
-from cognizer_ros.core.rig import Rig
-from cognizer_ros.core.settings import show_settings
-from cognizer_ros.planning.agenda import Agenda
-from cognizer_ros.planning.bench import Batch, Bench, Job, Keep, Step
-from cognizer_ros.planning.itinerary import Itinerary
-from cognizer_ros.planning.prices import Prices
-from cognizer_ros.planning.routes import Way, choose, merit, obstacle_to, ways
+from cognizer_ros.planning.bench import Batch, Job, Step
+from cognizer_ros.planning.draft import AFFORDED, DESCEND, Draft
+from cognizer_ros.planning.routes import Way, choose, merit, ways
 from cognizer_ros.planning.stop import Errand, Stop
-from cognizer_ros.planning.transitions import after, transition
-
-from cognizer_ros.planning.draft import AFFORDED, DESCEND, Draft, Plan
 
 _IN_VIEW = 8
 _LINKS_PER_BATCH, _LONGEST_BATCH_S, _MOST_IN_BATCH = 50, 0.1, 255

@@ -85,7 +85,9 @@ class Device:
 
     def describe(self, known_revision: str = "") -> Description:
         described, fault = self._description, "" if self.active else self.fault
-        revision = f"{described.instance}/{hash((self._identity.text, self._identity.standing, fault)):x}"
+        revision = (
+            f"{described.instance}/{hash((self._identity.text, self._identity.standing, fault)):x}"
+        )
         if revision == known_revision:
             return Description(self.name, revision=revision)
         channels = (

@@ -190,7 +190,9 @@ class Run:
             self._jobs.start(job, self._now, self._remaining_s)
         for need, reason in chosen.declined:
             if reason.unaffordable:
-                self._prices.doubt(need.state.settings, need.channels if isinstance(need, Read) else ())
+                self._prices.doubt(
+                    need.state.settings, need.channels if isinstance(need, Read) else ()
+                )
             self._answer(need, reason)
         for reach, lasted_s in chosen.reached:
             self._jobs.bench.state = reach.state
