@@ -62,11 +62,12 @@ def interfaces(label, repeats, task, rig):
 
 def call_ms(node, kind, name, request):
     (client := node.create_client(kind, name)).wait_for_service()
-    time.sleep(0.5)
+    while client.call(request, timeout_sec=1) is None:  # until the server has discovered it too
+        pass
     times = []
     for _ in range(3000):
         started = time.perf_counter()
-        client.call(request)
+        assert client.call(request, timeout_sec=5) is not None
         times.append(time.perf_counter() - started)
     node.destroy_client(client)
     return 1000 * statistics.median(times)
