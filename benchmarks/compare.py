@@ -64,6 +64,7 @@ def race(workload, folder, wrong):
             times[name] = timed(test, workload.boards, fit, wrong[name])
     if workload.controls and workload.boards[0].is_good:
         times[LIMIT] = mean(map(workload.limit_s, workload.boards))
+        times["safe limit"] = times[LIMIT] + workload.safe_start_s
         times["first limit"] = workload.limit_s(workload.history[0])
     return times
 
@@ -93,6 +94,8 @@ def report(results, wrong):
             known = over(rows, lambda t: t[OURS] / t[LIMIT])
             first = over(rows, lambda t: t[FIRST] / t["first limit"])
             line += f"; {known:.2f}× the limit, and {first:.2f}× on the first run"
+            safe = over(rows, lambda t: t[OURS] / t["safe limit"])
+            line += f"; {safe:.2f}× with the start from safe counted in"
             line += f"; grouped OpenHTF {over(rows, lambda t: t[GROUPED] / t[LIMIT]):.2f}×"
         print(line)
     print(f"wrong verdicts or causes: { {name: len(each) for name, each in wrong.items()} }")
@@ -117,7 +120,7 @@ def plot(results, path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[101, 102])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[201, 202])
     parser.add_argument("--only", default="", help="workloads with this in their names")
     parser.add_argument("--plot", type=Path)
     options = parser.parse_args()

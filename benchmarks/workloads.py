@@ -132,9 +132,13 @@ class Workload:
         claims = {claim.name: written(claim) for claim in self.claims}
         return json.dumps(top | {"claims": claims}, indent=1)
 
+    @property
+    def safe_start_s(self):
+        return max(settle_s for _, settle_s in self.controls.values())
+
     def limit_s(self, board):
         """A good board's time for a program that costs nothing and knows which channel decides."""
-        busy_s = {}
+        busy_s, relays_s = {}, {}
         for claim in self.claims:
             shown = {c: c.shows(board.values[claim.key]) for c in claim.channels}
             channels = [
@@ -142,7 +146,11 @@ class Workload:
             ]
             channel = min(channels, key=lambda channel: channel.cost_s)
             devices = busy_s.setdefault(claim.amps, {})
-            devices[channel.device] = devices.get(channel.device, 0) + channel.cost_s
+            work_s = channel.seconds + channel.relay_s
+            devices[channel.device] = devices.get(channel.device, 0) + work_s
+            relays_s[claim.amps, channel.device] = channel.relay_s
+        for (amps, device), relay_s in relays_s.items():  # the first is switched during the set-up
+            busy_s[amps][device] -= relay_s
         changes = dict.fromkeys(POWER, 1) | {"amps": len(busy_s.keys() - {0})}
         setting_s = sum(changes[name] * settle_s for name, (_, settle_s) in self.controls.items())
         return setting_s + sum(max(devices.values()) for devices in busy_s.values())
