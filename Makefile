@@ -11,10 +11,12 @@ CONDA ?= $(firstword $(shell for tool in micromamba mamba conda; do command -v $
 export COGNIZER_GAZEBO ?= $(abspath $(VENV))/gazebo
 export ROS_AUTOMATIC_DISCOVERY_RANGE ?= LOCALHOST
 export GZ_IP ?= 127.0.0.1
+NGSPICE := $(abspath $(VENV))/ngspice
+export PATH := $(PATH):$(NGSPICE)/bin
 # Left by another ROS environment, these would put its libraries in place of ours.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE PYTHONPATH
 
-.PHONY: install demo gazebo sim lint test benchmark clean
+.PHONY: install demo gazebo ngspice sim lint test benchmark clean
 
 install: $(VENV)/.installed
 
@@ -24,6 +26,10 @@ demo: install
 gazebo: $(COGNIZER_GAZEBO)/bin/gz
 	@echo "Gazebo is in $(COGNIZER_GAZEBO)"
 
+ngspice: | $(VENV)/.requirements
+	@command -v ngspice >/dev/null || { test -n "$(CONDA)" && $(CONDA) create --yes --quiet \
+		--prefix $(NGSPICE) --override-channels --channel conda-forge ngspice-exe=41; }
+
 sim: install gazebo
 	$(BIN)/cognizer demo boxes
 
@@ -32,10 +38,10 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Where CI is set, a Gazebo test that cannot run fails. Elsewhere it is skipped, and says so.
+# Where CI is set, a test whose simulator is missing fails. Elsewhere it is skipped, and says so.
 test: lint
-	@$(MAKE) --no-print-directory gazebo || \
-		{ echo "GAZEBO COULD NOT BE SET UP, so its tests cannot run."; test -z "$$CI"; }
+	@for simulator in gazebo ngspice; do $(MAKE) --no-print-directory $$simulator || \
+		{ echo "$$simulator COULD NOT BE SET UP, so its tests cannot run."; test -z "$$CI" || exit 1; }; done
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 benchmark: install
@@ -43,6 +49,7 @@ benchmark: install
 	$(BIN)/python benchmarks/compare.py --plot docs/speed.png
 	$(BIN)/python benchmarks/optimum.py
 	$(BIN)/python benchmarks/timings.py
+	$(BIN)/python benchmarks/line.py
 
 clean:
 	rm -rf $(VENV) build *.egg-info

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.report import Report, Watcher
 from cognizer_ros.core.standing import Standing
+from cognizer_ros.drivers.person.question import Attendant
 from cognizer_ros.files.document import read_text
 from cognizer_ros.files.request import PatternFile, SolveRequest
 from cognizer_ros.files.schema import parse_positive_seconds
 from cognizer_ros.nodes.collector import collect_after, collecting_seldom
 from cognizer_ros.nodes.local import LocalNodes
+from cognizer_ros.reports.keyboard import Keyboard
 
 if TYPE_CHECKING:
     from cognizer_ros.nodes.remote import RemoteNodes
@@ -34,6 +36,9 @@ def solve(
     store: FilePath | None = None,
     namespace: str = "",
     sim_time: bool = False,
+    subject: str = "",
+    meta: Mapping[str, object] | None = None,
+    ask: Attendant | None = None,
 ) -> dict[str, Any]:
     """Run a task file and return what `cognizer run --json` prints.
 
@@ -41,7 +46,7 @@ def solve(
     used. `budget` is in seconds, or text such as "500 ms". Bad input or an unusable device raises a
     `CognizerError`. Look at `result["safe"]` as well as `result["verdict"]`.
     """
-    with closing(Session(rig, namespace=namespace, sim_time=sim_time)) as session:
+    with closing(Session(rig, namespace=namespace, sim_time=sim_time, ask=ask)) as session:
         return session.solve(
             task,
             budget=budget,
@@ -51,6 +56,8 @@ def solve(
             params=params,
             patterns=patterns,
             store=store,
+            subject=subject,
+            meta=meta,
         )
 
 
@@ -61,18 +68,25 @@ class Session:
     """
 
     def __init__(
-        self, rig: FilePath | None = None, *, namespace: str = "", sim_time: bool = False
+        self,
+        rig: FilePath | None = None,
+        *,
+        namespace: str = "",
+        sim_time: bool = False,
+        ask: Attendant | None = None,
     ) -> None:
+        """`ask` reaches a person. Without it the terminal does, if there is one."""
+        ask = ask or (Keyboard().answer if os.isatty(0) else None)
         self._stack, self._is_closed = ExitStack(), False
         self._nodes: LocalNodes | RemoteNodes
         if rig is not None:
-            self._nodes = LocalNodes(Path(rig), namespace, self._stack, sim_time=sim_time)
+            self._nodes = LocalNodes(Path(rig), namespace, self._stack, ask, sim_time=sim_time)
         elif sim_time:
             raise InputError("simulated time is chosen where the nodes start. Give it with a rig.")
         else:
             from cognizer_ros.nodes import remote  # loads ROS
 
-            self._nodes = remote.RemoteNodes(namespace, self._stack)
+            self._nodes = remote.RemoteNodes(namespace, self._stack, ask)
 
     def __enter__(self) -> "Session":
         try:
@@ -100,6 +114,8 @@ class Session:
         params: Mapping[str, object] | None = None,
         patterns: FilePath | Sequence[FilePath] = (),
         store: FilePath | None = None,
+        subject: str = "",
+        meta: Mapping[str, object] | None = None,
     ) -> dict[str, Any]:
         """As the function `solve`."""
         request = make_request(
@@ -109,10 +125,16 @@ class Session:
             repair=repair,
             settle_all=settle_all,
             store=store,
-            params=[f"{name}={value}" for name, value in (params or {}).items()],
+            params=_assignments(params),
+            subject=str(subject),
+            meta=_assignments(meta),
             patterns=[patterns] if isinstance(patterns, str | os.PathLike) else patterns,
         )
         return self.submit(request, Watcher()).as_json
+
+    def prepare(self, request: SolveRequest) -> None:
+        """Refuse bad input now, and start the nodes, so that the first run waits for nothing."""
+        self._nodes.prepare(request)
 
     def submit(self, request: SolveRequest, watcher: Watcher) -> Report:
         if self._is_closed:
@@ -133,6 +155,8 @@ def make_request(
     store: FilePath | None,
     params: Sequence[str] = (),
     patterns: Sequence[FilePath] = (),
+    subject: str = "",
+    meta: Sequence[str] = (),
 ) -> SolveRequest:
     budget_s = 0.0
     if budget is not None:
@@ -150,7 +174,13 @@ def make_request(
         params=tuple(map(_sendable, params)),
         patterns=pattern_files(patterns),
         store=str(Path(store).absolute()) if store else "",
+        subject=_sendable(subject),
+        meta=tuple(map(_sendable, meta)),
     )
+
+
+def _assignments(values: Mapping[str, object] | None) -> list[str]:
+    return [f"{name}={value}" for name, value in (values or {}).items()]
 
 
 def pattern_files(paths: Sequence[FilePath]) -> tuple[PatternFile, ...]:

@@ -1,5 +1,6 @@
 # One answer of ObserveMany. The fields are those of Observe's response.
 Value value
+float64 noise
 string standing
 uint8[] raw
 string frame

@@ -14,6 +14,9 @@ float64 safing_s
 float64 cost_s     # price of what would settle the open claims; NaN when nothing would
 Setting[] settings # the task's settings, remedies applied
 Setting[] params   # the task's parameters, as they were set
+string subject     # the unit under test
+Setting[] meta
+Recorded[] recorded
 ClaimReport[] claims
 Cause[] causes
 RepairReport[] repairs

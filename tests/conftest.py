@@ -7,11 +7,12 @@ import sys
 import threading
 import time
 import uuid
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from far_ends import Scripted
 from rclpy.node import Node
 from robot import Robot
 from virtual_world import CONFIG
@@ -185,6 +186,12 @@ def contexts():
 def robot(contexts, lab):
     with ExitStack() as stack:
         yield Robot(contexts, lab, stack)
+
+
+@pytest.fixture
+def scripted(tmp_path):
+    with ExitStack() as stack:
+        yield lambda *args, **keys: stack.enter_context(closing(Scripted(tmp_path, *args, **keys)))
 
 
 @pytest.fixture

@@ -70,7 +70,13 @@ def line(tmp_path):
 
 @pytest.mark.parametrize(
     ("reply", "value"),
-    [(b"+1.2345E-03\r\n", "0.0012345"), (b" -.5 \n", "-0.5"), (b"7.4486V\n", "7.4486")],
+    [
+        (b"+1.2345E-03\r\n", "0.0012345"),
+        (b" -.5 \n", "-0.5"),
+        (b"7.4486V\n", "7.4486"),
+        (b"5.0mV\n", "0.005"),
+        ("12 µV\n".encode(), "0.000012"),
+    ],
 )
 def test_a_reply_gives_its_value_and_its_bytes(line, reply, value):
     line.replies["VOLT?"] = reply
@@ -97,9 +103,19 @@ def test_a_choice_is_read_by_its_spelling(line):
         ("volts", b"4.9\n87\n", "more than one"),
         *(
             ("volts", garbage + b"\n", "garbled")
-            for garbage in (b"nan", b"inf", b"1_0", b"1,5", b"5.0 mV", b"4.\xff9", b"4.9\x00")
+            for garbage in (
+                b"nan",
+                b"inf",
+                b"1_0",
+                b"1,5",
+                b"5.0 mA",
+                b"5 MV",
+                b"4.9u",
+                b"4.\xff9",
+                b"4.9\x00",
+            )
         ),
-        ("volts", b'-410,"Query INTERRUPTED"\n', "garbled"),
+        ("volts", b'-410,"Query INTERRUPTED"\n', "error: '-410"),
         ("relay", b"2\n", "garbled"),
     ],
 )

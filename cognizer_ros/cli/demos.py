@@ -11,9 +11,11 @@ from pathlib import Path
 from cognizer_ros.api import make_request
 from cognizer_ros.cli.running import run_and_show
 from cognizer_ros.core.exit_status import ExitStatus
+from cognizer_ros.drivers.person.question import Attendant
 from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.files.shipped import shipped
 from cognizer_ros.nodes.topology import discovery_defaults
+from cognizer_ros.sim.buck_bench import BuckBench
 from cognizer_ros.sim.mock_bench import MockBench
 from cognizer_ros.sim.regulator import Parts
 from cognizer_ros.sim.simulated_rover import simulated_rover
@@ -39,6 +41,17 @@ def bench(faults: Sequence[str], store: Path | None, *, as_json: bool) -> int:
     with closing(MockBench(Parts.load(faults))) as mock:
         scene = f"A mock bench on three serial lines. {_unknown(faults)}"
         return _run(scene, "regulator", mock.rig, "", store, as_json=as_json, repair=True)
+
+
+def buck(faults: Sequence[str], store: Path | None, *, as_json: bool) -> int:
+    task, soak = shipped("config/buck.task.yaml"), "soak=3s"
+    request = make_request(
+        task, None, "simulated", repair=True, settle_all=False, store=store, params=[soak]
+    )
+    scene = f"A buck converter in ngspice, with a simulated operator. {_unknown(faults)}"
+    options = f" --accept simulated --repair --set {soak}"
+    with closing(BuckBench(faults)) as mock:
+        return _show(scene, options, request, mock.rig, "", as_json=as_json, ask=mock.operator)
 
 
 def rover(faults: Sequence[str], store: Path | None, *, as_json: bool) -> int:
@@ -100,6 +113,7 @@ def _show(
     *,
     as_json: bool,
     sim_time: bool = False,
+    ask: Attendant | None = None,
 ) -> int:
     if not as_json:
         task = Path(request.task_name).name
@@ -107,4 +121,4 @@ def _show(
     # Unless asked, a demo leaves nothing among the records of real hardware.
     with tempfile.TemporaryDirectory() as scratch:
         request = replace(request, store=request.store or scratch)
-        return run_and_show(request, rig, namespace, as_json=as_json, sim_time=sim_time)
+        return run_and_show(request, rig, namespace, as_json=as_json, sim_time=sim_time, ask=ask)

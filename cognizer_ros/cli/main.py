@@ -1,7 +1,6 @@
 """The commands and their options. Each imports its work on demand, so `--help` is quick."""
 
 import io
-import json
 import sys
 import traceback
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from cognizer_ros.cli.complaints import complain
 from cognizer_ros.core.errors import CognizerError, SolverLostError
 from cognizer_ros.core.exit_status import ExitStatus
 
@@ -23,7 +23,9 @@ _patterns = click.option(
 _sim_time = click.option("--sim-time", is_flag=True, help="Time motions and rates by /clock.")
 _FAULTS = (
     "Faults of the bench: short, lossy-lead, drifted-reference, thermal-foldback. Of the rover: "
-    "covered-camera, dead-lidar, flat-battery, no-drive, ice, loose-box, fixed-box."
+    "covered-camera, dead-lidar, flat-battery, no-drive, ice, loose-box, fixed-box. Of the buck "
+    "converter: shorted-input, shorted-output, open-lead, wrong-divider, poor-rejection, "
+    "cracked-trace, lossy-inductor, dry-capacitor, no-heatsink, dead-led."
 )
 
 
@@ -47,6 +49,9 @@ def main() -> None:
 @click.option("--repair", is_flag=True, help="Try remedies, and the candidates of patterns.")
 @click.option("--all", "settle_all", is_flag=True, help="Do not stop at the first refuted claim.")
 @click.option("--why", is_flag=True, help="Show every choice, with its options and prices.")
+@click.option("--subject", default="", metavar="ID", help="The unit under test, for the record.")
+@click.option("--meta", multiple=True, metavar="NAME=VALUE", help="More for the record.")
+@click.option("--loop", is_flag=True, help="Keep the nodes up, and ask for each serial number.")
 @_set
 @_patterns
 @_store
@@ -61,6 +66,9 @@ def run(
     repair: bool,
     settle_all: bool,
     why: bool,
+    subject: str,
+    meta: tuple[str, ...],
+    loop: bool,
     params: tuple[str, ...],
     patterns: tuple[Path, ...],
     store: Path | None,
@@ -69,6 +77,8 @@ def run(
     sim_time: bool,
 ) -> None:
     """Settle a task against a rig."""
+    if loop and subject:
+        raise click.UsageError("--loop asks for each subject. Drop --subject.")
 
     def work() -> int:
         from cognizer_ros.api import make_request
@@ -83,8 +93,12 @@ def run(
             store=store,
             params=params,
             patterns=patterns,
+            subject=subject,
+            meta=meta,
         )
-        return run_and_show(request, rig, namespace, as_json=as_json, sim_time=sim_time, why=why)
+        return run_and_show(
+            request, rig, namespace, as_json=as_json, sim_time=sim_time, why=why, loop=loop
+        )
 
     _exit_with(work, as_json=as_json)
 
@@ -101,6 +115,36 @@ def up(rig: Path, store: Path | None, namespace: str, sim_time: bool) -> None:
         from cognizer_ros.cli.up import keep_up
 
         return keep_up(rig, namespace, store, sim_time=sim_time)
+
+    _exit_with(work)
+
+
+@main.command()
+@_namespace
+def attend(namespace: str) -> None:
+    """Answer, at this terminal, what the running nodes ask of a person."""
+
+    def work() -> int:
+        from cognizer_ros.cli.attending import attend_at_terminal
+
+        return attend_at_terminal(namespace)
+
+    _exit_with(work)
+
+
+@main.command()
+@click.argument("ports", nargs=-1, required=True)
+@click.option("--baud", type=click.IntRange(1, 100_000_000), help="Instead of each profile's own.")
+@click.option(
+    "--out", type=_PATH, metavar="FILE", help="A new file for the rig. Default: print it."
+)
+def probe(ports: tuple[str, ...], baud: int | None, out: Path | None) -> None:
+    """Identify the instruments on these serial ports, and draft a rig. Only asks who they are."""
+
+    def work() -> int:
+        from cognizer_ros.cli.probing import probe_to_rig
+
+        return probe_to_rig(ports, baud, out)
 
     _exit_with(work)
 
@@ -143,13 +187,15 @@ def scan(out: Path, listen: str, force: bool, namespace: str) -> None:
 
 @main.command(epilog=_FAULTS)
 @click.argument(
-    "which", type=click.Choice(["bench", "rover", "boxes", "ceil-div", "chip"]), default="bench"
+    "which",
+    type=click.Choice(["bench", "buck", "rover", "boxes", "ceil-div", "chip"]),
+    default="bench",
 )
 @click.option("--fault", metavar="NAME", help="Or none. On the bench, lossy-lead by default.")
 @_store
 @_json
 def demo(which: str, fault: str | None, store: Path | None, as_json: bool) -> None:
-    """Repair a mock bench, check a mock rover, push boxes in Gazebo, or check code in a sandbox."""
+    """Test a mock bench, converter or rover, push boxes in Gazebo, or check code in a sandbox."""
     if which == "boxes" and (fault or as_json):
         raise click.UsageError("The boxes are two runs, and take neither --fault nor --json.")
     if which in ("ceil-div", "chip") and fault:
@@ -161,6 +207,8 @@ def demo(which: str, fault: str | None, store: Path | None, as_json: bool) -> No
         faults = [] if fault in (None, "none") else [str(fault)]
         if which in demos.EXECUTED:
             return demos.executed(which, store, as_json=as_json)
+        if which == "buck":
+            return demos.buck(faults, store, as_json=as_json)
         if which == "bench":
             return demos.bench(faults if fault else ["lossy-lead"], store, as_json=as_json)
         return (
@@ -171,11 +219,11 @@ def demo(which: str, fault: str | None, store: Path | None, as_json: bool) -> No
 
 
 @main.command(epilog=_FAULTS)
-@click.argument("which", type=click.Choice(["bench", "rover", "gazebo"]), default="bench")
+@click.argument("which", type=click.Choice(["bench", "buck", "rover", "gazebo"]), default="bench")
 @click.option("--fault", "faults", multiple=True, metavar="NAME", help="May be repeated.")
 @_namespace
 def mock(which: str, faults: tuple[str, ...], namespace: str) -> None:
-    """Keep a mock bench or rover, or the rover in Gazebo, running. Prints its rig file's path."""
+    """Keep a mock, or the rover in Gazebo, running. Prints its rig file's path."""
 
     def work() -> int:
         from cognizer_ros.cli.mocking import keep_mock
@@ -199,8 +247,5 @@ def _exit_with(work: Callable[[], int], *, as_json: bool = False) -> None:
     except Exception as error:
         traceback.print_exc()
         message, status = f"internal error: {error!r}", ExitStatus.FAULT
-    if as_json:
-        click.echo(json.dumps({"error": message}))
-    # A message may quote a file, and a file may hold terminal escapes.
-    click.echo("".join(c if c.isprintable() or c == "\n" else "?" for c in message), err=True)
+    complain(message, as_json=as_json)
     sys.exit(status)

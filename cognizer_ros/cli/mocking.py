@@ -8,6 +8,7 @@ from cognizer_ros.core.errors import DeviceError
 from cognizer_ros.core.exit_status import ExitStatus
 from cognizer_ros.files.shipped import shipped
 from cognizer_ros.nodes.signals import stop_requests
+from cognizer_ros.sim.buck_bench import BuckBench
 from cognizer_ros.sim.mock_bench import MockBench
 from cognizer_ros.sim.regulator import Parts
 from cognizer_ros.sim.simulated_rover import simulated_rover
@@ -18,6 +19,8 @@ def keep_mock(which: str, faults: Sequence[str], namespace: str) -> int:
         rover = None
         if which == "bench":
             rig = stack.enter_context(closing(MockBench(Parts.load(faults)))).rig
+        elif which == "buck":
+            rig = stack.enter_context(closing(BuckBench(faults))).rig
         else:
             rover = stack.enter_context(
                 simulated_rover(faults, namespace, gazebo=which == "gazebo")

@@ -8,10 +8,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from cognizer_ros.api import Session
+from cognizer_ros.cli.looping import run_each_unit
 from cognizer_ros.core.exit_status import ExitStatus
 from cognizer_ros.core.report import Progress, Report, Verdict, Watcher
+from cognizer_ros.drivers.person.question import Attendant
 from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.nodes.signals import stop_requests
+from cognizer_ros.reports.keyboard import Keyboard
 
 _STATUS = {
     Verdict.VERIFIED: ExitStatus.OK,
@@ -28,19 +31,31 @@ def run_and_show(
     as_json: bool,
     sim_time: bool = False,
     why: bool = False,
+    loop: bool = False,
+    ask: Attendant | None = None,
 ) -> int:
+    keyboard = Keyboard()
     with stop_requests() as stop_requested:
-        with _live_tree(shown=sys.stderr.isatty() and not as_json) as on_progress:
-            watcher = Watcher(on_progress, stop_requested)
-            with closing(Session(rig, namespace=namespace, sim_time=sim_time)) as session:
-                report = session.submit(request, watcher)
-        try:
-            print(
-                json.dumps(report.as_json) if as_json else _for_people(report, why=why), flush=True
-            )
-        except BrokenPipeError:  # as under `| head`: the status must still be the verdict's
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    return _STATUS[report.verdict] if report.safe else ExitStatus.UNSAFE
+        session = Session(rig, namespace=namespace, sim_time=sim_time, ask=ask or keyboard.answer)
+
+        def run(request: SolveRequest) -> ExitStatus:
+            with _live_tree(keyboard, shown=sys.stderr.isatty() and not as_json) as on_progress:
+                report = session.submit(request, Watcher(on_progress, stop_requested))
+            _print(json.dumps(report.as_json) if as_json else _for_people(report, why=why))
+            return _STATUS[report.verdict] if report.safe else ExitStatus.UNSAFE
+
+        with closing(session):
+            if not loop:
+                return run(request)
+            session.prepare(request)
+            return run_each_unit(request, run, keyboard, stop_requested, as_json=as_json)
+
+
+def _print(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:  # as under `| head`: the status must still be the verdict's
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _for_people(report: Report, *, why: bool) -> str:
@@ -56,7 +71,7 @@ def _for_people(report: Report, *, why: bool) -> str:
 
 
 @contextmanager
-def _live_tree(*, shown: bool) -> Iterator[Callable[[Progress], None] | None]:
+def _live_tree(keyboard: Keyboard, *, shown: bool) -> Iterator[Callable[[Progress], None] | None]:
     if not shown:
         yield None
         return
@@ -66,7 +81,21 @@ def _live_tree(*, shown: bool) -> Iterator[Callable[[Progress], None] | None]:
     from cognizer_ros.reports.terminal import LiveTree
 
     # Drawn on rich's own thread, so that a stalled terminal cannot stall the run.
-    with Live(
+    live = Live(
         tree := LiveTree(), console=Console(stderr=True), transient=True, refresh_per_second=10
-    ):
-        yield tree.update
+    )
+    is_running = True
+
+    @contextmanager
+    def stepping_aside() -> Iterator[None]:
+        live.stop()
+        yield
+        if is_running:
+            live.start()
+
+    keyboard.screen = stepping_aside
+    with live:
+        try:
+            yield tree.update
+        finally:
+            is_running = False

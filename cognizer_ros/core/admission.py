@@ -8,7 +8,8 @@ from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Argument, Outcome, Trial
 from cognizer_ros.core.report import Status
-from cognizer_ros.core.settings import show_settings
+from cognizer_ros.core.settings import Settings, show_estimate, show_settings
+from cognizer_ros.core.totals import most_telling, totals_over
 from cognizer_ros.core.weighing import Weighing, agreement
 from cognizer_ros.core.window import Window
 
@@ -24,7 +25,10 @@ def admit(
     sufficient standing or else entailed by premises that were.
     """
     own = [trial for trial in trials if _is_of(claim, trial, inquiry)]
-    parts = {trial.point: _admit_point(claim, trial, inquiry) for trial in own}
+    if claim.unit.check.totals:
+        parts = _admit_across(claim, own, inquiry)
+    else:
+        parts = {trial.point: _admit_point(claim, trial, inquiry) for trial in own}
     evidence = _distinct(reading for part in parts.values() for reading in part.evidence)
     whole = Outcome(Status.NOT_RUN, "", evidence, tuple(own), argument=argument)
     if failure := next((part for part in parts.values() if part.failed), None):
@@ -33,7 +37,8 @@ def admit(
     unsettled = [point for point in claim.points if point not in parts or not parts[point].passed]
     if not unsettled:
         first, *rest = parts.values()
-        reason = f"holds at all {len(parts)} points" if rest else first.reason
+        is_one = not rest or claim.unit.check.totals
+        reason = first.reason if is_one else f"holds at all {len(parts)} points"
         return replace(whole, status=Status.PASSED, reason=reason)
 
     unaffordable = tuple(point for point, part in parts.items() if part.unaffordable)
@@ -85,7 +90,8 @@ def _is_of(claim: Obligation, trial: Trial, inquiry: Inquiry) -> bool:
 def _entails(argument: Argument, claim: Obligation) -> bool:
     return (
         argument.entails
-        and not (claim.unit.valid_if or claim.timing.watch_s)  # premises speak of neither
+        # Premises speak of none of these.
+        and not (claim.unit.valid_if or claim.timing.watch_s or claim.unit.check.totals)
         and bool(argument.premises)
         and all(premise.passed for premise in argument.premises)
         and all(r.counts(claim.standing) for premise in argument.premises for r in premise.evidence)
@@ -97,6 +103,28 @@ def admit_sample(claim: Obligation, sample: Trial, inquiry: Inquiry) -> Outcome:
     if moment not in inquiry.sampled:
         inquiry.sampled[moment] = _admit_trial(claim, sample, inquiry)
     return inquiry.sampled[moment]
+
+
+def _admit_across(
+    claim: Obligation, trials: list[Trial], inquiry: Inquiry
+) -> dict[Settings, Outcome]:
+    """Each point with the totals of all, the most telling first.
+
+    Only a fair point counts, and only with the readings that would confirm a failure.
+    """
+    totals, sound = claim.unit.check.totals, {}
+    if not claim.unit.sweep:
+        return {}
+    for trial in trials:
+        seen = Weighing(claim, trial, inquiry)
+        is_confirmed = all(_confirmed(name, trial, seen, inquiry) for name in trial.subjects)
+        if seen.fair and is_confirmed and not (trial.blocked or seen.disputed):
+            sound[trial.point] = seen.operands
+    across = totals_over(totals, points := [*sound.values()], len(claim.breadth))
+    telling = [*sound][most_telling(totals[0], points)] if sound else None
+    # What kept a point out explains an open claim best.
+    ordered = sorted(trials, key=lambda trial: (trial.point in sound, trial.point != telling))
+    return {t.point: _admit_point(claim, replace(t, totals=across), inquiry) for t in ordered}
 
 
 def _admit_point(claim: Obligation, trial: Trial, inquiry: Inquiry) -> Outcome:
@@ -151,6 +179,13 @@ def _judge(claim: Obligation, trial: Trial, seen: Weighing, inquiry: Inquiry) ->
             shown += [f"{reading}{when}" for reading in (finest if every else finest[:1])]
         return ", ".join(shown)
 
+    def grounds(names: Sequence[str]) -> str:
+        if not (claim.unit.named or check.totals):
+            return show(names or own)
+        covered = {name for each in claim.unit.named for name in each.expression.measured}
+        rest = [name for name in names if name not in covered and not check.totals]
+        return ", ".join(filter(None, (_worked_out(claim, seen), show(rest)))) or show(own)
+
     def obstacles(names: Iterable[str]) -> list[str]:
         wanted = set(names)
         gaps = [gap.reason for (name, _), gap in trial.gaps.items() if name in wanted]
@@ -175,11 +210,14 @@ def _judge(claim: Obligation, trial: Trial, seen: Weighing, inquiry: Inquiry) ->
     if seen.fair and seen.truth is not None and any(seen.counted[name] for name in own):
         names = seen.decisive(check)
         if seen.truth:
-            return Status.PASSED, show(names or own)
+            return Status.PASSED, grounds(names)
         if unconfirmed := [name for name in names if not _confirmed(name, trial, seen, inquiry)]:
             failure = f"{show(names)} fails, but the most accurate channel did not confirm it"
             return Status.INCONCLUSIVE, "; ".join([failure, *obstacles(unconfirmed)])
-        return Status.FAILED, f"{show(names or own)} breaks '{check.text}'"
+        return (
+            Status.FAILED,
+            f"{grounds(names)} breaks '{check.text}'",
+        )
 
     if weak := [r for name, rs in seen.readings.items() if not seen.counted[name] for r in rs]:
         return Status.INCONCLUSIVE, _finding(claim, seen, weak[0], show(own))
@@ -187,8 +225,18 @@ def _judge(claim: Obligation, trial: Trial, seen: Weighing, inquiry: Inquiry) ->
     names = seen.decisive(undecided)
     if missing := [name for name in names if not seen.counted[name]]:
         return Status.INCONCLUSIVE, "; ".join(obstacles(missing)) or f"{missing[0]} was not read"
-    straddle = f"{show(names) or 'the state'} cannot decide '{undecided.text}'"
-    return Status.INCONCLUSIVE, "; ".join([straddle, *obstacles(names)])
+    shown = grounds(names) if undecided is check else show(names)
+    straddle = f"{shown or 'the state'} cannot decide '{undecided.text}'"
+    return Status.INCONCLUSIVE, "; ".join([straddle, *obstacles(names or own)])
+
+
+def _worked_out(claim: Obligation, seen: Weighing) -> str:
+    """What its totals and named expressions come to."""
+    unit = claim.unit
+    totals = (total.formula for total in unit.check.totals if "#" not in total.name)
+    amounts = ((formula, formula.amount(seen.operands)) for formula in (*unit.named, *totals))
+    shown = {f"{f.name} = {show_estimate(*amount, f.unit)}": 0 for f, amount in amounts if amount}
+    return ", ".join(shown)
 
 
 def _confirmed(name: str, trial: Trial, seen: Weighing, inquiry: Inquiry) -> bool:

@@ -15,6 +15,7 @@ from cognizer_ros.core.unit import Backbone
 
 OUTDATED = "outdated by a remedy"
 STOPPED = "the run stopped at the first refuted claim"
+_Errand = Callable[[], Awaitable[object]]
 _Work = Callable[[Obligation], Awaitable[Outcome]]
 
 
@@ -29,6 +30,10 @@ class Chain:
         self._inquiry = inquiry
         self._revisions: dict[Obligation, int] = {}
         self._by_name = {claim.unit.name: claim for claim in claims}
+
+    @property
+    def gates(self) -> list[Obligation]:
+        return [claim for claim in self.claims if claim.unit.gate]
 
     def failed(self) -> list[Obligation]:
         return [c for c in self.claims if c in self.outcomes and self.outcomes[c].failed]
@@ -46,17 +51,21 @@ class Chain:
         await Record(Checked(claim, outcome))
         return outcome
 
-    async def run(self, work: _Work) -> None:
-        """Apply `work` to each claim that the rules allow to run."""
+    async def run(self, work: _Work, beside: _Errand | None = None) -> None:
+        """Apply `work` to each claim that the rules allow to run.
+
+        `beside` may be done among the last of them, which saves a return to their states.
+        """
         revision = self._inquiry.world.revision
         self.outcomes.clear()
         self._revisions.clear()
         self.looked_on.clear()
         self.blocked, may_look = None, False
-        for units in stages([claim.unit for claim in self.claims]):
+        for units in (ordered := stages([claim.unit for claim in self.claims])):
             stage = [self._by_name[unit.name] for unit in units]
             if not self.blocked:
-                await self._work_through(stage, work)
+                is_free_end = units is ordered[-1] and not (units[0].gate or units[0].do)
+                await self._work_through(stage, work, beside if is_free_end else None)
                 self.blocked = self._blocker(stage, revision)
                 may_look = units[0].gate and self.blocked != OUTDATED
             elif may_look:
@@ -68,10 +77,13 @@ class Chain:
                 if claim not in self.outcomes:
                     await self.note(claim, not_run(self.blocked or STOPPED))
 
-    async def _work_through(self, stage: list[Obligation], work: _Work) -> None:
+    async def _work_through(
+        self, stage: list[Obligation], work: _Work, beside: _Errand | None = None
+    ) -> None:
         place = {claim.unit.name: index for index, claim in enumerate(stage)}
+        attempts: list[_Errand] = [partial(self._attempt, claim, work) for claim in stage]
         await All(
-            [partial(self._attempt, claim, work) for claim in stage],
+            [*attempts, beside] if beside else attempts,
             after={
                 index: [place[name] for name in claim.unit.after if name in place]
                 for index, claim in enumerate(stage)

@@ -1,7 +1,8 @@
 """Errors that a user can act on. None of them is a verdict."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 _LISTED_CHOICES = 14
 
@@ -24,6 +25,15 @@ class StoreError(CognizerError):
 
 class SolverLostError(CognizerError):
     """The solver stopped answering during a run, so the safe state is not confirmed."""
+
+
+@contextmanager
+def about(subject: str) -> Iterator[None]:
+    """Have an `InputError` say what it is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from None
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -1,6 +1,7 @@
 """What came from outside. A reading is made from a device's reply, and from nothing else."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from cognizer_ros.core.checks.check import Operand, operand
 from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.report import Evidence
 from cognizer_ros.core.settings import State, Value, show_value
-from cognizer_ros.core.si import show_amount
+from cognizer_ros.core.si import show_error
 from cognizer_ros.core.standing import Standing
 
 
@@ -49,12 +50,16 @@ class Reading:
     """The extremes, or the other words, since the sample before it."""
     frame: str = ""
     """The ticket for an image that its device still holds, in place of `raw`."""
+    noise: Decimal = Decimal(0)
+
+    @property
+    def error(self) -> Decimal:
+        value = self.value
+        return Decimal(0) if isinstance(value, str) else self.channel.error(value) + self.noise
 
     @cached_property
     def operand(self) -> Operand:
-        if isinstance(self.value, str):
-            return self.value
-        return operand(self.value, self.channel.unit, self.channel.error(self.value))
+        return operand(self.value, self.channel.unit, self.error)
 
     def counts(self, required: Standing) -> bool:
         return self.standing >= required and self.channel.counts(required)
@@ -64,7 +69,7 @@ class Reading:
         channel, value = self.channel, self.value
         low = high = None
         if not isinstance(value, str):
-            error = channel.error(value)
+            error = self.error
             low, high = float(value - error), float(value + error)
         return Evidence(
             id=self.id,
@@ -83,8 +88,7 @@ class Reading:
 
     def __str__(self) -> str:
         shown = f"{self.channel.name} = {show_value(self.value, self.channel.unit)}"
-        if not isinstance(self.value, str) and (error := self.channel.error(self.value)):
-            shown += f" ± {show_amount(round(error, 1 - error.adjusted()), self.channel.unit)}"
+        shown += show_error(self.error, self.channel.unit)
         others = (show_value(other.value, self.channel.unit) for other in self.passed_over)
         return f"{shown} (just before: {', '.join(others)})" if self.passed_over else shown
 

@@ -11,6 +11,7 @@ from cognizer_ros.core.needs import All, Read
 from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Outcome, Trial, not_run
 from cognizer_ros.core.permission import forbidden
+from cognizer_ros.core.recording import keep_for_claim
 from cognizer_ros.core.settings import Settings
 from cognizer_ros.core.weighing import Weighing
 
@@ -18,6 +19,8 @@ from cognizer_ros.core.weighing import Weighing
 async def check(claim: Obligation, inquiry: Inquiry) -> Outcome:
     if objection := _impermissible(claim, inquiry):
         return not_run(objection)
+    if claim.unit.check.totals:
+        claim = claim.narrowed(claim.breadth)
 
     def ends_it(trial: Trial) -> bool:
         narrowed = claim.narrowed((trial.point,))
@@ -26,7 +29,10 @@ async def check(claim: Obligation, inquiry: Inquiry) -> Outcome:
     trials: list[Trial] = []
     if claim.unit.do:
         for point in claim.points:  # nothing is reordered across a `do`
+            is_new = (point, inquiry.world.revision) not in inquiry.performed.get(claim.key, {})
             trials.append(await perform(claim, point, inquiry))
+            if is_new:
+                await keep_for_claim(claim, trials[-1], inquiry)
             if trials[-1].blocked or ends_it(trials[-1]):
                 break
     elif len(claim.points) == 1:
@@ -75,7 +81,13 @@ def _impermissible(claim: Obligation, inquiry: Inquiry) -> str | None:
 async def _look(claim: Obligation, point: Settings, inquiry: Inquiry) -> Trial:
     trial = inquiry.trial(claim, point)
     if claim.timing:
-        return await attend(claim, trial, inquiry)
-    return await gather_now(
-        trial, lambda t: Weighing(claim, t, inquiry).wanted(), inquiry.world, claim.unit.quantities
-    )
+        trial = await attend(claim, trial, inquiry)
+    else:
+        trial = await gather_now(
+            trial,
+            lambda t: Weighing(claim, t, inquiry).wanted(),
+            inquiry.world,
+            claim.unit.quantities,
+        )
+    await keep_for_claim(claim, trial, inquiry)
+    return trial

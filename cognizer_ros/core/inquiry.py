@@ -4,15 +4,25 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
+from typing import NamedTuple
 
-from cognizer_ros.core.checks.check import earlier_name
+from cognizer_ros.core.checks.check import Formula, earlier_name
 from cognizer_ros.core.evidence import Moment, Subject
 from cognizer_ros.core.obligation import Key, Obligation, objective
 from cognizer_ros.core.outcome import Outcome, Trial
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Settings, State, overlay
+from cognizer_ros.core.standing import Standing
 from cognizer_ros.core.task import Policy, Task
 from cognizer_ros.core.world import World
+
+
+class Kept(NamedTuple):
+    formulas: tuple[Formula, ...]
+    trial: Trial
+    standing: Standing
+    breadth: int
+    """How many points its claim has."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,12 @@ class Inquiry:
     sampled: dict[Moment, Outcome] = field(default_factory=dict)
     """What admission made of each sample. Nothing more is ever read of one."""
     occasions: Iterator[int] = field(default_factory=lambda: count(1))
+    requested: set[Settings] = field(default_factory=set)
+    """The remedies that a person has been asked for."""
+    regated: set[int] = field(default_factory=lambda: {0})
+    """The revisions by a person after which the gates have been seen to."""
+    kept: dict[tuple[Key, Settings], Kept] = field(default_factory=dict)
+    """What is to be recorded, by claim and point. The task's own has no claim."""
     _states: dict[tuple[Settings, ...], State] = field(default_factory=dict)
 
     @cached_property
@@ -37,6 +53,10 @@ class Inquiry:
     @cached_property
     def safe_state(self) -> State:
         return State(self.rig.safe(self.task.named))
+
+    def bars(self, claim: Obligation | None) -> bool:
+        """After a person's remedy, nothing but the gates may be worked on until they pass again."""
+        return self.world.handled_at not in self.regated and not (claim and claim.gated)
 
     def state(self, claim: Obligation, point: Settings, remedy: Settings = ()) -> State:
         """The definite state of `claim` at `point`, under the remedies in force and one more."""

@@ -76,9 +76,10 @@ class Do(Need[Unavailable | str]):
 
 @dataclass(frozen=True, eq=False)
 class Repair(Need[Unavailable | None]):
-    """Put the remedy of `claim` in force."""
+    """Put the remedy of `claim` in force. What it asks of a person is done in the `safe` state."""
 
     claim: Obligation
+    safe: State
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,6 +21,8 @@ class Obligation:
     given: Settings
     points: tuple[Settings, ...]
     """The swept settings that it speaks of, its ancestors' included. No remedy overrides these."""
+    breadth: tuple[Settings, ...]
+    """Its points before any narrowing. A total is always across all of them."""
     standing: Standing
     gated: bool
     """It is a gate or lies under one."""
@@ -58,15 +60,17 @@ class Obligation:
 
     def child(self, unit: Unit, position: int, backbone: str, *, argued: bool) -> "Obligation":
         inherited = ((),) if unit.gate else self.points
-        points = (
+        combined = (
             overlay(without(outer, unit.given), inner) for outer in inherited for inner in unit.grid
         )
+        points = tuple(dict.fromkeys(combined))
         return Obligation(
             unit=unit,
             key=(*self.key, (position, backbone, unit.name)),
             parent=self,
             given=unit.given if unit.gate else overlay(self.given, unit.given),
-            points=tuple(dict.fromkeys(points)),
+            points=points,
+            breadth=points,
             standing=self.standing if unit.standing is None else unit.standing,
             gated=self.gated or unit.gate,
             argued=argued,
@@ -81,7 +85,8 @@ def objective(task: Task) -> tuple[Obligation, ...]:
             key=((position, WRITTEN, unit.name),),
             parent=None,
             given=unit.given if unit.gate else overlay(task.given, unit.given),
-            points=unit.grid,
+            points=(grid := unit.grid),
+            breadth=grid,
             standing=task.standing if unit.standing is None else unit.standing,
             gated=unit.gate,
             argued=False,

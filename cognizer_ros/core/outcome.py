@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from cognizer_ros.core.checks.check import Operands
 from cognizer_ros.core.evidence import Reading, Subject
 from cognizer_ros.core.report import Status, Verdict
 from cognizer_ros.core.settings import Settings, State
@@ -41,6 +42,8 @@ class Trial:
     """Of a watch. Its own subjects are those of the last."""
     at_s: float = 0.0
     """Of a sample: when it was complete, counted from the start of the watch."""
+    totals: Operands | None = None
+    """Across the sweep that it is a point of. Admission works them out anew."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """When a remedy, or a proposer's candidate, may be tried."""
 
-from cognizer_ros.core.chain import Chain
+from cognizer_ros.core.chain import OUTDATED, Chain
+from cognizer_ros.core.examination import check_patiently
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.needs import Record, Repair
 from cognizer_ros.core.notes import RemedyWithheld
@@ -13,15 +14,35 @@ from cognizer_ros.core.settings import Settings, show_settings
 async def repair(chain: Chain, inquiry: Inquiry) -> None:
     """Apply the first remedy that a failed claim offers. One at a time, so each can be judged."""
     for claim in chain.failed():
-        if not claim.unit.remedy or claim.unit.remedy in inquiry.world.remedies:
+        remedy = claim.unit.whole_remedy
+        if not remedy or remedy in inquiry.world.remedies or remedy in inquiry.requested:
             continue
         counterexample = chain.outcomes[claim].telling
         assert counterexample
         if reason := _reason_to_withhold(claim, counterexample.point, chain, inquiry):
             await Record(RemedyWithheld(claim, reason))
-        else:
-            await Repair(claim)
+        elif not claim.unit.ask:
+            await Repair(claim, inquiry.safe_state)
             return
+        elif await _by_hand(claim, inquiry):
+            return
+
+
+async def _by_hand(claim: Obligation, inquiry: Inquiry) -> bool:
+    """False if it was not done, so that the next remedy may be tried."""
+    inquiry.requested.add(claim.unit.whole_remedy)
+    if obstacle := await Repair(claim, inquiry.safe_state):
+        if obstacle.reason == OUTDATED:  # another came first, and nobody has been asked
+            inquiry.requested.remove(claim.unit.whole_remedy)
+            return True
+        await Record(RemedyWithheld(claim, obstacle.reason))
+        return obstacle.final
+    handled_at = inquiry.world.handled_at
+    for gate in (each for each in inquiry.objective if each.gated):
+        if not (await check_patiently(gate, inquiry)).passed:
+            return True
+    inquiry.regated.add(handled_at)
+    return True
 
 
 async def adopt(chain: Chain, inquiry: Inquiry) -> None:
@@ -34,20 +55,20 @@ async def adopt(chain: Chain, inquiry: Inquiry) -> None:
         for claim in chain.claims:
             await chain.note(claim, not_run(f"the candidate {candidate} was not tried: {reason}"))
     else:
-        await Repair(first)
+        await Repair(first, inquiry.safe_state)
 
 
 def _reason_to_withhold(
     claim: Obligation, point: Settings, chain: Chain, inquiry: Inquiry
 ) -> str | None:
     remedy = claim.unit.remedy
-    if claim.gated or claim in chain.looked_on:
+    if remedy and (claim.gated or claim in chain.looked_on):
         return "a remedy never overrides a gate"
     if unnamed := {setting.control for setting in remedy} - set(inquiry.task.named):
         return f"the task does not name {min(unnamed)}"
     if claim.is_proposed and (reason := out_of_bounds(remedy, inquiry.task, inquiry.rig)):
         return reason
-    if inquiry.state(claim, point, remedy) == inquiry.state(claim, point):
+    if not claim.unit.ask and inquiry.state(claim, point, remedy) == inquiry.state(claim, point):
         return "it would change no setting"  # and so would only test until it passes
     for written in inquiry.objective:
         if written.key in inquiry.performed and not written.unit.repeatable:

@@ -93,6 +93,20 @@ class Evidence:
 
 
 @dataclass(frozen=True, slots=True)
+class Recorded:
+    name: str
+    claim: str
+    value: Value | None
+    unit: str
+    low: float | None
+    high: float | None
+    standing: Standing | None
+    commanded: Settings
+    evidence: tuple[int, ...]
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
 class CheckReport:
     claim: str
     whole: bool
@@ -138,6 +152,9 @@ class Report:
     cost_s: float | None
     settings: Settings
     params: Settings
+    subject: str
+    meta: Settings
+    recorded: tuple[Recorded, ...]
     claims: tuple[ClaimReport, ...]
     causes: tuple[Cause, ...]
     repairs: tuple[RepairReport, ...]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from cognizer_ros.core.checks.binding import Term, bind
-from cognizer_ros.core.checks.check import Check, Operand, operand
+from cognizer_ros.core.checks.binding import Term, bind, bind_formula
+from cognizer_ros.core.checks.check import Check, Formula, Operand, operand
 from cognizer_ros.core.devices import Channel, Control, Description
 from cognizer_ros.core.errors import InputError, suggest
 from cognizer_ros.core.settings import Setting, Settings
@@ -82,7 +82,7 @@ class Rig:
 
     def add_interlock(self, name: str, text: str) -> None:
         check = self.check(text)
-        if check.quantities or check.earlier:
+        if check.quantities or check.earlier or check.totals:
             raise InputError("an interlock speaks of controls only. Use a gate for a measurement.")
         safe = {setting.control: setting for setting in self.safe(check.controls)}
         if check.truth(operands(safe.values())) is False:
@@ -91,6 +91,9 @@ class Rig:
 
     def check(self, text: str) -> Check:
         return bind(text, self._terms)
+
+    def formula(self, name: str, text: str, unit: str | None = None) -> Formula:
+        return bind_formula(name, text, self._terms, unit)
 
     def control(self, name: str) -> Control:
         if name in self.channels:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 
-from cognizer_ros.core.si import show_amount
+from cognizer_ros.core.si import show_amount, show_error
 
 Value = Decimal | str
 """A number in the unit of its channel or control, or one of its choices."""
@@ -13,6 +13,13 @@ Value = Decimal | str
 
 def show_value(value: Value, unit: str) -> str:
     return value if isinstance(value, str) else show_amount(value, unit)
+
+
+def show_estimate(value: Value, error: Decimal, unit: str) -> str:
+    """To no more digits than its error leaves meaning in."""
+    if error and not isinstance(value, str):
+        value = Decimal(f"{value:.{min(10, max(1, value.adjusted() - error.adjusted() + 2))}g}")
+    return show_value(value, unit) + show_error(error, unit)
 
 
 @dataclass(frozen=True)

@@ -161,3 +161,7 @@ def parse_amount(text: str, unit: str) -> Decimal:
 
 def show_amount(number: Decimal, unit: str) -> str:
     return f"{float(number) + 0.0:.10g} {unit}".rstrip()
+
+
+def show_error(error: Decimal, unit: str) -> str:
+    return f" ± {show_amount(round(error, 1 - error.adjusted()), unit)}" if error else ""

@@ -5,13 +5,14 @@ from functools import partial
 
 from cognizer_ros.core.admission import admit, assemble
 from cognizer_ros.core.anchor import Anchor
-from cognizer_ros.core.chain import Chain, expand
+from cognizer_ros.core.chain import STOPPED, Chain, expand
 from cognizer_ros.core.examination import check_patiently
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.needs import Propose, Record
 from cognizer_ros.core.notes import CheckedWhole, Discarded, Opened
 from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Outcome, not_run
+from cognizer_ros.core.recording import keep_for_task
 from cognizer_ros.core.repair import adopt, repair
 from cognizer_ros.core.settling import settle
 from cognizer_ros.core.supplement import supplement
@@ -22,7 +23,7 @@ async def pursue(inquiry: Inquiry) -> None:
     task = inquiry.task
     await Record(Opened(inquiry.objective))
     while await solve(Anchor(task.goal, open=task.claims, unobserved=task.needs), inquiry):
-        pass
+        inquiry.regated.add(inquiry.world.handled_at)
 
 
 async def solve(anchor: Anchor, inquiry: Inquiry) -> bool:
@@ -47,7 +48,9 @@ async def solve(anchor: Anchor, inquiry: Inquiry) -> bool:
                 anchor = replace(anchor, tried=tried)
                 continue
         else:
-            await chain.run(partial(_discharge, chain, inquiry))
+            keeps = inquiry.task.record and not anchor.question
+            beside = partial(keep_for_task, inquiry) if keeps else None
+            await chain.run(partial(_discharge, chain, inquiry), beside)
         if not repaired():
             await repair(chain, inquiry)
         if repaired() and anchor.question:
@@ -90,6 +93,8 @@ async def _check_whole(
             await chain.note(claim, not_run(chain.blocked))
         else:
             await settle(chain, inquiry, claim)
+    if chain.blocked in (None, STOPPED) and all(chain.outcomes[c].passed for c in chain.gates):
+        await keep_for_task(inquiry)
     # A reading that one claim asked for may dispute what another had settled for.
     for claim, earlier in list(chain.outcomes.items()):
         subjects = (subject for trial in earlier.trials for subject in trial.subjects.values())

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from cognizer_ros.core.checks.check import Formula
 from cognizer_ros.core.settings import Settings, Value, overlay
 from cognizer_ros.core.standing import DEFAULT_STANDING, Standing
 from cognizer_ros.core.unit import Unit
@@ -36,6 +37,10 @@ class Task:
     permits: tuple[Permit, ...] = ()
     patterns: tuple[str, ...] | None = None
     """The only ones that may be used, if it names any."""
+    record: tuple[Formula, ...] = ()
+    subject: str = ""
+    """The unit under test. Like `meta`, it is only for the record."""
+    meta: Settings = ()
 
     def units(self) -> Iterator[Unit]:
         """Every unit that is written, assumptions included."""
@@ -44,16 +49,20 @@ class Task:
             yield (unit := ahead.pop())
             ahead.extend(reversed(unit.assumes))
 
+    @property
+    def asks(self) -> bool:
+        return any(unit.ask for unit in self.units())
+
     @cached_property
     def named(self) -> tuple[str, ...]:
         """The controls that a run may touch, in the order written."""
         order = self.given
-        in_checks: dict[str, None] = {}
+        in_checks = {name: None for each in self.record for name in each.expression.controls}
         for unit in self.units():
             for group in unit.written:
                 if {s.control for s in group} - {s.control for s in order}:
                     order = overlay(order, group)
-            in_checks |= {name: None for check in unit.checks for name in check.controls}
+            in_checks |= {name: None for check in unit.expressions for name in check.controls}
         permitted = {permit.control: None for permit in self.permits}
         return tuple({setting.control: None for setting in order} | in_checks | permitted)
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
-from cognizer_ros.core.checks.check import Check
+from cognizer_ros.core.checks.check import Check, Formula
 from cognizer_ros.core.checks.parts import Part, split
-from cognizer_ros.core.settings import Settings
+from cognizer_ros.core.settings import Setting, Settings
 from cognizer_ros.core.standing import Standing
+
+ASK = "ask"
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,11 @@ class Unit:
     meaning: str = ""
     """What is wrong if it fails, in words."""
     remedy: Settings = ()
+    ask: str = ""
+    """What a person is to do, as its remedy or beside it."""
+    named: tuple[Formula, ...] = ()
+    """The task's named expressions that its check was written with."""
+    record: tuple[Formula, ...] = ()
     gate: bool = False
     after: tuple[str, ...] = ()
     standing: Standing | None = None
@@ -66,6 +73,14 @@ class Unit:
     @property
     def checks(self) -> tuple[Check, ...]:
         return (self.check, self.valid_if) if self.valid_if else (self.check,)
+
+    @property
+    def expressions(self) -> tuple[Check, ...]:
+        return (*self.checks, *(formula.expression for formula in self.record))
+
+    @property
+    def whole_remedy(self) -> Settings:
+        return (Setting(ASK, self.ask), *self.remedy) if self.ask else self.remedy
 
     @property
     def grid(self) -> tuple[Settings, ...]:
@@ -98,7 +113,7 @@ class Unit:
 
     @property
     def controls(self) -> set[str]:
-        in_checks = {name for check in self.checks for name in check.controls}
+        in_checks = {name for check in self.expressions for name in check.controls}
         return in_checks | {setting.control for group in self.written for setting in group}
 
 

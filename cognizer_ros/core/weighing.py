@@ -29,6 +29,7 @@ class Weighing:
         unit = claim.unit
         names_controls = any(check.controls for check in unit.checks)
         self.operands = operands(trial.state.settings) if names_controls else {}
+        self.operands.update(trial.totals or ())
         self.disputed: list[str] = []
         for name, readings in self.counted.items():
             if (agreed := agreement(readings)) is not None:
@@ -77,6 +78,8 @@ class Weighing:
     def wanted(self, *, again: bool = False) -> dict[str, Read]:
         """The next reads, by name. With `again`, those that were unavailable count too."""
         claim, reads = self._claim, self._reads
+        if claim.unit.check.totals:  # the point is left before it is known what would decide
+            return self.finest(again=again)
         unread = {
             name: self.available(name, again=again)
             for name, found in self.readings.items()
@@ -113,12 +116,14 @@ class Weighing:
             names += check.measured  # settings alone settle nothing
         return names
 
-    def finest(self) -> dict[str, Read]:
+    def finest(self, *, again: bool = False) -> dict[str, Read]:
         """The next reads, where there is no coming back for a better channel."""
         unsettled = (
             name for name, found in self.readings.items() if self.counted[name] or not found
         )
-        return self._reads({n: self.finer(n, self.available(n)) for n in unsettled}, best=True)
+        return self._reads(
+            {n: self.finer(n, self.available(n, again=again)) for n in unsettled}, best=True
+        )
 
     def _reads(
         self, choices: dict[str, list[Channel]], *, best: bool = False, confirming: bool = False

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from cognizer_ros.core.evidence import ANY_MOMENT, Moment, Reading, Refusal, Subject
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Settings, State, overlay
+from cognizer_ros.core.unit import Unit
 
 
 class World:
@@ -16,6 +17,8 @@ class World:
         self._epoch_of: dict[str, int] = {}
         self.remedies: list[Settings] = []
         self.overrides: Settings = ()
+        self.handled_at = 0
+        """The revision that a person's latest remedy brought."""
 
     @property
     def revision(self) -> int:
@@ -52,7 +55,10 @@ class World:
             else:
                 self._epoch_of_all = self._latest_epoch
 
-    def apply(self, remedy: Settings) -> None:
-        self.remedies.append(remedy)
-        self.overrides = overlay(self.overrides, remedy)
-        self.advance(setting.control for setting in remedy)
+    def apply(self, unit: Unit) -> None:
+        """Its remedy. A person's hands may have changed anything."""
+        self.remedies.append(unit.whole_remedy)
+        self.overrides = overlay(self.overrides, unit.remedy)
+        self.advance(setting.control for setting in unit.remedy)
+        if unit.ask:
+            self._epoch_of_all, self.handled_at = self._latest_epoch, self.revision

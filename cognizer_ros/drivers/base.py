@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from enum import Enum, auto
 from typing import Protocol, runtime_checkable
 
@@ -89,6 +90,8 @@ class Sample:
     """The extremes, or the other words, since the sample before it in the same watch."""
     frame: Callable[[], bytes] | None = None
     """Makes `raw`, where that is slow to make or to send."""
+    noise: Decimal = Decimal(0)
+    """Of a mean: how far it may be from that of endless samples."""
 
     def bytes_now(self) -> bytes:
         return self.frame() if self.frame else self.raw
@@ -126,6 +129,14 @@ class LiveDriver(Protocol):
     """A driver whose sources run by themselves. `sense` replaces `read`, on many threads."""
 
     def sense(self, quantity: str, occasion: Occasion, deadline: Deadline) -> Sample: ...
+
+
+@runtime_checkable
+class ForgetfulDriver(Protocol):
+    """A driver whose instrument can lose its settings, by a restart or an unplugging."""
+
+    def losses(self, deadline: Deadline) -> int:
+        """How often that has happened. It looks, but does not wait."""
 
 
 class Progress(Enum):

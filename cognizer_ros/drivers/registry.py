@@ -4,9 +4,11 @@ from importlib.metadata import entry_points
 
 from cognizer_ros.core.errors import InputError, suggest
 from cognizer_ros.drivers.camera_schema import CameraSection
+from cognizer_ros.drivers.modbus.schema import ModbusSection
+from cognizer_ros.drivers.person.schema import PersonSection
 from cognizer_ros.drivers.ros.schema import RosSection
 from cognizer_ros.drivers.sandbox.schema import SandboxSection
-from cognizer_ros.drivers.serial_schema import SerialSection
+from cognizer_ros.drivers.serial.schema import SerialSection
 from cognizer_ros.drivers.stored.schema import StoreSection
 from cognizer_ros.files.device_schema import DeviceSection
 
@@ -14,6 +16,8 @@ ENTRY_POINT_GROUP = "cognizer_ros.drivers"
 # Not entry points themselves, because a colcon build installs none.
 _BUILT_IN: dict[str, type[DeviceSection]] = {
     "serial": SerialSection,
+    "modbus": ModbusSection,
+    "person": PersonSection,
     "ros": RosSection,
     "camera": CameraSection,
     "store": StoreSection,

@@ -137,6 +137,10 @@ class DeviceSection(Section):
         """More than one only for a `LiveDriver`."""
         return 1
 
+    def link_timeout_s(self) -> float:
+        """The longest that opening it, or one command, may take."""
+        return self.timeout
+
     def best_standing(self) -> Standing:
         """The most that this kind of source can give."""
         return Standing.MEASURED

@@ -63,13 +63,13 @@ def read_params(
     texts = {}
     for name, default in defaults.items():
         with document.at(("params", name), f"param '{name}'"):
-            _require_free(name, rig)
+            require_free(name, rig)
             texts[name] = _text(default, chosen.get(name))
     channels = rig.channels.items() if rig and texts else ()
     return Params(texts, frozenset(name for name, (c, *_) in channels if ANY_TEXT in c.choices))
 
 
-def _require_free(name: str, rig: Rig | None) -> None:
+def require_free(name: str, rig: Rig | None) -> None:
     if not (name.isascii() and name.isidentifier()):
         raise InputError("use letters, digits and '_', starting with a letter.")
     taken = {*KEYWORDS, *FUNCTIONS}

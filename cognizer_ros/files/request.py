@@ -5,14 +5,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from cognizer_ros.core.errors import InputError, suggest
+from cognizer_ros.core.errors import InputError, about, suggest
 from cognizer_ros.core.rig import Rig
+from cognizer_ros.core.settings import Setting, Settings
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.core.task import Policy, Task
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.pattern_file import read_own_patterns, shipped_patterns
+from cognizer_ros.files.schema import label
 from cognizer_ros.files.task_file import read_task
 from cognizer_ros.proposers.pattern import Pattern
+
+_LONGEST_LABEL = 1000
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,8 @@ class SolveRequest:
     params: tuple[str, ...] = ()
     patterns: tuple[PatternFile, ...] = ()
     store: str = ""
+    subject: str = ""
+    meta: tuple[str, ...] = ()
 
     @property
     def policy(self) -> Policy:
@@ -66,7 +72,21 @@ class SolveRequest:
             raise InputError(f"the budget is {self.budget_s} s. Give a positive time.")
         task = self.vet(self.document(), rig)
         standing = task.standing if self.accept is None else self.accept
-        return replace(task, budget_s=self.budget_s or task.budget_s, standing=standing)
+        subject, meta = self.labels()
+        budget_s = self.budget_s or task.budget_s
+        return replace(task, budget_s=budget_s, standing=standing, subject=subject, meta=meta)
+
+    def labels(self) -> tuple[str, Settings]:
+        """Its subject and its meta."""
+        meta: dict[str, str] = {}
+        for entry in self.meta:
+            name, _, text = (part.strip() for part in entry.partition("="))
+            if not (name and text):
+                raise InputError(f"cannot keep '{entry}' as meta. Write it like 'lot=42'.")
+            if meta.setdefault(_short("meta", name), _short("meta", text)) != label(text):
+                raise InputError(f"meta '{name}' is given twice. Keep one.")
+        subject = _short("subject", self.subject) if self.subject else ""
+        return subject, tuple(Setting(name, text) for name, text in meta.items())
 
 
 # A bench runs the same few files over and over.
@@ -77,6 +97,13 @@ _task = lru_cache(maxsize=2)(read_task)
 @lru_cache(maxsize=2)
 def _patterns(files: tuple[PatternFile, ...]) -> tuple[Pattern, ...]:
     return read_own_patterns([Document(file.name, file.text) for file in files])
+
+
+def _short(what: str, text: str) -> str:
+    with about(what):
+        if len(text) > _LONGEST_LABEL:
+            raise InputError(f"is longer than the limit of {_LONGEST_LABEL:,} characters.")
+        return label(text)
 
 
 def _require_known(names: Iterable[str], known: list[str]) -> None:

@@ -23,6 +23,7 @@ from cognizer_ros.files.device_schema import (
     parse_range,
 )
 from cognizer_ros.files.document import Document
+from cognizer_ros.files.profile_file import with_profile
 from cognizer_ros.files.schema import Label, Section, StandingWord, validate
 
 SOLVER_NAME = "solver"
@@ -86,7 +87,7 @@ def read_rig(document: Document) -> RigFile:
             name=device,
             rig=top.name,
             peers=tuple(sections),
-            timeout_s=section.timeout,
+            timeout_s=section.link_timeout_s(),
             reads_at_once=section.reads_at_once(),
             channels=tuple(channels[device]),
             controls=tuple(rig.controls[name] for name in section.act),
@@ -99,7 +100,7 @@ def read_rig(document: Document) -> RigFile:
 
 
 def _device(document: Document, name: str, data: dict[str, Any]) -> DeviceSection:
-    at = ("devices", name)
+    at, data = ("devices", name), with_profile(document, name, data)
     with document.at((*at, "driver"), f"device '{name}'"):
         if name == SOLVER_NAME or name.startswith("_"):
             raise InputError("that name is not free for a device's node. Rename it.")

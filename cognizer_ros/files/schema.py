@@ -48,11 +48,11 @@ def parse_positive_seconds(text: object) -> float:
     return seconds
 
 
-def _label(text: str) -> str:
-    label = " ".join(text.split())
-    if not label or any(unicodedata.category(c) in ("Cc", "Cs") for c in label):
+def label(text: str) -> str:
+    tidy = " ".join(text.split())
+    if not tidy or any(unicodedata.category(c) in ("Cc", "Cs") for c in tidy):
         raise InputError(f"{text!r} is empty or holds a control character. Use plain text.")
-    return label
+    return tidy
 
 
 def _beside_the_file(text: object, info: ValidationInfo) -> Path:
@@ -77,7 +77,7 @@ def reporting(parse: Any) -> Any:
 Seconds = Annotated[float, BeforeValidator(reporting(parse_seconds))]
 PositiveSeconds = Annotated[float, BeforeValidator(reporting(parse_positive_seconds))]
 StandingWord = Annotated[Standing, BeforeValidator(reporting(lambda v: Standing.parse(str(v))))]
-Label = Annotated[str, AfterValidator(reporting(_label))]
+Label = Annotated[str, AfterValidator(reporting(label))]
 FilePath = Annotated[Path, BeforeValidator(_beside_the_file)]
 """Relative to the file that names it."""
 Names = Annotated[list[Label], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
 from cognizer_ros.core.action_limits import bounded, followable
-from cognizer_ros.core.checks.check import Check
+from cognizer_ros.core.checks.check import Check, Formula
 from cognizer_ros.core.checks.syntax import parse
-from cognizer_ros.core.errors import InputError
+from cognizer_ros.core.errors import InputError, suggest
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.obligation import WRITTEN, Obligation
 from cognizer_ros.core.precedence import PrecedenceError, stages
@@ -17,9 +18,10 @@ from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting, Settings
 from cognizer_ros.core.standing import DEFAULT_STANDING
 from cognizer_ros.core.task import DEFAULT_BUDGET_S, MAX_DEPTH, Permit, Policy, Task
-from cognizer_ros.core.unit import Action, Timing, Unit
+from cognizer_ros.core.unit import ASK, Action, Timing, Unit
 from cognizer_ros.core.world import World
 from cognizer_ros.files.document import Document, Location
+from cognizer_ros.files.lets import Let, Lets, read_lets
 from cognizer_ros.files.params import Params, read_params
 from cognizer_ros.files.schema import (
     Label,
@@ -27,6 +29,7 @@ from cognizer_ros.files.schema import (
     PositiveSeconds,
     Section,
     StandingWord,
+    label,
     parse_positive_seconds,
     parse_seconds,
     validate,
@@ -61,11 +64,14 @@ class _ClaimSection(Section):
     after: Names = Field(default_factory=list)
     standing: StandingWord | None = None
     like: Names = Field(default_factory=list)
+    record: Names = Field(default_factory=list)
 
 
 class _TaskSection(Section):
     goal: Label = "objective"
     params: dict[str, str | None] = Field(default_factory=dict)
+    let: dict[str, Let] = Field(default_factory=dict)
+    record: Names = Field(default_factory=list)
     budget: PositiveSeconds = DEFAULT_BUDGET_S
     standing: StandingWord = DEFAULT_STANDING
     given: dict[str, str] = Field(default_factory=dict)
@@ -91,7 +97,7 @@ class _Reader:
     def __init__(self, document: Document, rig: Rig | None) -> None:
         self._document, self._rig = document, rig
         self._points = 0
-        self._params = Params()
+        self._params, self._lets = Params(), Lets()
 
     def task(self, settings: Sequence[str]) -> Task:
         document = self._document
@@ -107,6 +113,9 @@ class _Reader:
                 ("claims",), "the task has no claims. Add 'claims:', or a 'check:' of its own."
             )
         self._params = read_params(document, top.params, settings, self._rig)
+        self._lets = read_lets(document, top.let, self._params, self._rig)
+        with document.at(("record",), "record"):
+            record = self._record(top.record, swept=False, acted=False)
         with document.at(("needs",), "needs"):
             needs = tuple(map(self._rig.quantity, top.needs)) if self._rig else ()
         given = self._settings(top.given, ("given",), "given")
@@ -120,6 +129,7 @@ class _Reader:
             whole=whole,
             given=given,
             needs=needs,
+            record=record,
             budget_s=top.budget,
             standing=top.standing,
             params=self._params.settings,
@@ -166,7 +176,9 @@ class _Reader:
         acted = acted or claim.do is not None
         timing = self._timing(claim, at, subject)
         with self._document.at((*at, "check"), subject):
-            check = self._check(claim.check, timing, acted=acted)
+            check = self._check(claim.check, timing, acted=acted, swept=bool(claim.sweep))
+            if check.totals and timing.watch_s:
+                raise InputError("a total takes one reading at each point. Use 'hold' instead.")
             if self._rig and not check.measured:
                 raise InputError("measures nothing: a command is no evidence. Name a quantity.")
             if self._rig and timing and not check.quantities:
@@ -175,6 +187,11 @@ class _Reader:
             valid_if = (
                 None if claim.valid_if is None else self._check(claim.valid_if, timing, acted=acted)
             )
+        with self._document.at((*at, "record"), subject):
+            record = self._record(claim.record, swept=bool(claim.sweep), acted=acted, check=check)
+        remedy = dict(claim.remedy)
+        with self._document.at((*at, "remedy", ASK), subject):
+            ask = label(remedy.pop(ASK)) if ASK in remedy else ""
         return Unit(
             name=name,
             check=check,
@@ -186,7 +203,10 @@ class _Reader:
             timing=timing,
             assumes=self._units(claim.assumes, (*at, "assumes"), depth + 1, acted=acted),
             analogies=tuple(claim.like),
-            remedy=self._settings(claim.remedy, (*at, "remedy"), subject),
+            remedy=self._settings(remedy, (*at, "remedy"), subject),
+            ask=ask,
+            named=self._lets.used_by(claim.check, self._rig),
+            record=record,
             gate=claim.gate,
             after=tuple(claim.after),
             standing=claim.standing,
@@ -208,11 +228,42 @@ class _Reader:
             )
         return timing
 
-    def _check(self, text: str, timing: Timing, *, acted: bool) -> Check:
-        text = self._params.within(text)
+    def _record(
+        self, names: list[str], *, swept: bool, acted: bool, check: Check | None = None
+    ) -> tuple[Formula, ...]:
+        if not (rig := self._rig):
+            return ()
+        formulas = []
+        for name in dict.fromkeys(names):
+            if name not in self._lets.formulas and name not in rig.quantities:
+                hint = suggest(name, [*rig.channels, *self._lets.formulas])
+                raise InputError(f"'{name}' is neither a quantity nor a value under 'let'. {hint}")
+            formulas.append(formula := self._lets.formulas.get(name) or rig.formula(name, name))
+            self._require_sound(
+                expression := formula.expression, Timing(), acted=acted, swept=swept
+            )
+            for quantity in expression.quantities:
+                rig.quantity(quantity)
+            if not {*expression.earlier} <= {*(check.earlier if check else ())}:
+                raise InputError(f"'{name}' has a before() that its claim's check does not.")
+        return tuple(formulas)
+
+    def _check(self, text: str, timing: Timing, *, acted: bool, swept: bool = False) -> Check:
+        written, text = self._params.within(text), self._params.within(self._lets.within(text))
         if self._rig is None:
             return Check(text, parse(text), (), (), ())
-        check = self._rig.check(text)
+        self._require_sound(check := self._rig.check(text), timing, acted=acted, swept=swept)
+        if written == text:
+            return check
+        return replace(check, text=" ".join(written.split()), spelled_out=text)
+
+    def _require_sound(self, check: Check, timing: Timing, *, acted: bool, swept: bool) -> None:
+        assert self._rig
+        if check.totals and not swept:
+            raise InputError(
+                f"{check.totals[0].operator}() of one value is across a sweep. Use it in the "
+                "check or the record of a claim that has a 'sweep'."
+            )
         if check.earlier and not acted:
             raise InputError("before() is the value ahead of a 'do'. Add one, or drop before().")
         for quantity in (*check.quantities, *check.earlier):
@@ -226,7 +277,6 @@ class _Reader:
                 )
         for control in check.controls:
             self._require_free(control)
-        return check
 
     def _require_free(self, control: str) -> None:
         if self._rig and control in self._rig.routing:

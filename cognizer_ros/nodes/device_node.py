@@ -15,6 +15,8 @@ from rclpy.node import Node
 import cognizer_ros.action as action
 import cognizer_ros.srv as srv
 from cognizer_ros.core.errors import InputError
+from cognizer_ros.drivers.person.driver import PersonDriver
+from cognizer_ros.nodes.asker import Asker
 from cognizer_ros.nodes.spinning import on_worker
 from cognizer_ros.nodes.wire import fill, unpack
 from cognizer_ros.runtime.device import Device
@@ -64,6 +66,9 @@ class DeviceNode(LifecycleNode):
                 start_parameter_services=False,
                 enable_rosout=False,
             )
+        if isinstance(driver := device.driver, PersonDriver):
+            (asker := Asker(self)).connect()
+            driver.put = asker.put
         self._offer("observe", srv.Observe, Observe, device.observe, self._read_workers)
         self._offer(
             "observe_many", srv.ObserveMany, ObserveMany, device.observe_many, self._read_workers

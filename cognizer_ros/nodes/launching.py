@@ -21,6 +21,8 @@ _OPTIONAL = {
     "accept": "the weakest evidence that counts, such as simulated",
     "set": "the task's params, as NAME=VALUE;NAME=VALUE",
     "patterns": "a file or folder of your own patterns",
+    "subject": "the unit under test, for the record",
+    "meta": "more for the record, as NAME=VALUE;NAME=VALUE",
     "store": "folder of the ledger",
 }
 
@@ -72,11 +74,11 @@ def describe_launch(
 def _run_command(given: Given, rig: Path) -> list[str] | None:
     written = read_rig(Document.load(rig)).rig
     if (task := path_of(given, "task")) is None:
-        if spare := [name for name in ("budget", "accept", "set", "patterns") if given[name]]:
+        if spare := [name for name in _OPTIONAL if name != "store" and given[name]]:
             raise InputError(f"'{spare[0]}' is about a task. Add task:=FILE.")
         return None
     budget, accept = given["budget"] or None, given["accept"] or None
-    params = [text for text in given["set"].split(";") if text.strip()]
+    params, meta = ([*filter(str.strip, given[name].split(";"))] for name in ("set", "meta"))
     patterns = [path] if (path := path_of(given, "patterns")) else []
     request = make_request(
         task,
@@ -87,12 +89,16 @@ def _run_command(given: Given, rig: Path) -> list[str] | None:
         store=None,
         params=params,
         patterns=patterns,
+        subject=given["subject"],
+        meta=meta,
     )
     request.bind(written)
     options = [
-        f"--{name}={given[name]}" for name in ("namespace", "budget", "accept") if given[name]
+        f"--{name}={given[name]}"
+        for name in ("namespace", "budget", "accept", "subject")
+        if given[name]
     ]
-    options += [f"--patterns={path}" for path in patterns]
+    options += [f"--patterns={path}" for path in patterns] + [f"--meta={text}" for text in meta]
     return command(
         "cli.main", "run", *options, *(f"--set={text}" for text in params), "--", str(task)
     )

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from rclpy.node import Node
@@ -11,14 +12,18 @@ import cognizer_ros.srv as srv
 from cognizer_ros.core.devices import Description
 from cognizer_ros.core.errors import DeviceError
 from cognizer_ros.core.rig import Rig
+from cognizer_ros.drivers.base import Deadline, SteadyClock
+from cognizer_ros.nodes.asker import Asker
 from cognizer_ros.nodes.motion_links import MotionLinks
 from cognizer_ros.nodes.wire import fill, unpack
+from cognizer_ros.runtime.handwork import ask_for
 from cognizer_ros.runtime.protocol import Call, Reply
 from cognizer_ros.runtime.requests import (
     Acknowledgement,
     Collect,
     Collected,
     Describe,
+    Handwork,
     Intervene,
     Lease,
     LeaseAnswer,
@@ -49,6 +54,7 @@ class Links:
         self._clients: dict[str, dict[type, Any]] = {}
         self._unanswered: dict[Any, Any] = {}
         self._motions = MotionLinks(node)
+        self._asker, self._is_over = Asker(node), threading.Event()
         self._rig = Rig()
         """As last described. It is the same object for as long as nothing has changed."""
 
@@ -109,6 +115,15 @@ class Links:
     def send(self, call: Call, deliver: Callable[[Reply], None]) -> None:
         if isinstance(request := call.request, Perform):
             self._motions.start(call, deliver)
+        elif isinstance(request, Handwork):
+            self._is_over = is_over = threading.Event()
+            work = partial(
+                ask_for,
+                request,
+                self._asker.put,
+                Deadline(SteadyClock(), interrupted=is_over.is_set),
+            )
+            threading.Thread(target=lambda: deliver(Reply(call, work())), daemon=True).start()
         else:
             self._ask(call.device, request, lambda a: deliver(Reply(call, a)))
 
@@ -119,6 +134,7 @@ class Links:
         self._motions.interrupt(call)
 
     def forget_unanswered(self) -> None:
+        self._is_over.set()
         while self._unanswered:
             future, client = self._unanswered.popitem()
             client.remove_pending_request(future)

@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING
 
 from cognizer_ros.core.report import Report, Watcher
 from cognizer_ros.core.rig import Rig
+from cognizer_ros.core.task import Task
+from cognizer_ros.drivers.person.driver import PersonDriver
+from cognizer_ros.drivers.person.question import Attendant
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.pattern_file import shipped_patterns
 from cognizer_ros.files.request import SolveRequest
@@ -19,9 +22,13 @@ if TYPE_CHECKING:
 
 
 class LocalNodes:
-    def __init__(self, rig: Path, namespace: str, stack: ExitStack, *, sim_time: bool) -> None:
+    def __init__(
+        self, rig: Path, namespace: str, stack: ExitStack, ask: Attendant | None, *, sim_time: bool
+    ) -> None:
         """Starts nothing yet. `stack` stops whatever it has started."""
-        self._written, self._stack = read_rig(Document.load(rig)).rig, stack
+        read = read_rig(Document.load(rig))
+        self._written, self._stack, self._ask = read.rig, stack, ask
+        self._has_people = any(isinstance(each, PersonDriver) for each in read.drivers.values())
         # A namespace of its own, so that it can meet no other bench's nodes of the same names.
         own = f"run_{uuid.uuid4().hex[:8]}"
         self._namespace = f"{absolute_namespace(namespace).rstrip('/')}/{own}"
@@ -40,8 +47,19 @@ class LocalNodes:
             self._solver = self._stack.enter_context(spinning(node))
         return self._solver.links.describe(self._written, lambda: self._devices.poll() is not None)
 
-    def solve(self, request: SolveRequest, watcher: Watcher) -> Report:
+    def prepare(self, request: SolveRequest) -> tuple[Task, Rig]:
         task = request.bind(self._written)  # bad input is refused before any device is touched
         rig = self.connect()
+        if self._ask and (self._has_people or (request.repair and task.asks)):
+            from cognizer_ros.nodes.asker import CALLER
+            from cognizer_ros.nodes.attendance import attending
+
+            assert self._solver
+            ask, self._ask = self._ask, None
+            self._stack.enter_context(attending(ask, CALLER, self._namespace, self._solver.context))
+        return task, rig
+
+    def solve(self, request: SolveRequest, watcher: Watcher) -> Report:
+        task, rig = self.prepare(request)
         assert self._solver
         return self._solver.solve(request, task, rig, watcher)

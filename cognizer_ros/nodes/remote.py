@@ -14,8 +14,11 @@ from rclpy.node import Node
 from cognizer_ros.action import Solve
 from cognizer_ros.core.errors import CognizerError, DeviceError, SolverLostError
 from cognizer_ros.core.report import Progress, Report, Watcher
+from cognizer_ros.drivers.person.question import Attendant
 from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.files.rig_file import SOLVER_NAME
+from cognizer_ros.nodes.asker import CALLER
+from cognizer_ros.nodes.attendance import attending
 from cognizer_ros.nodes.links import DISCOVERY_S
 from cognizer_ros.nodes.sent_goal import SentGoal
 from cognizer_ros.nodes.spinning import ros_context, spinning
@@ -28,7 +31,7 @@ _POLL_S = 0.005
 
 
 class RemoteNodes:
-    def __init__(self, namespace: str, stack: ExitStack) -> None:
+    def __init__(self, namespace: str, stack: ExitStack, ask: Attendant | None) -> None:
         """`stack` ends its node."""
         self._namespace = absolute_namespace(namespace)
         node = Node(
@@ -39,6 +42,8 @@ class RemoteNodes:
         )
         self._client: Any = ActionClient(node, Solve, f"{SOLVER_NAME}/solve")
         stack.enter_context(spinning(node))
+        if ask:
+            stack.enter_context(attending(ask, CALLER, self._namespace, node.context))
 
     def connect(self, give_up: Callable[[], bool] = lambda: False) -> None:
         deadline = time.monotonic() + DISCOVERY_S
@@ -51,9 +56,13 @@ class RemoteNodes:
                 )
             time.sleep(_POLL_S)
 
-    def solve(self, request: SolveRequest, watcher: Watcher) -> Report:
+    def prepare(self, request: SolveRequest, give_up: Callable[[], bool] = lambda: False) -> None:
         request.vet(request.document(), None)
-        self.connect(watcher.cancelled)
+        request.labels()
+        self.connect(give_up)
+
+    def solve(self, request: SolveRequest, watcher: Watcher) -> Report:
+        self.prepare(request, watcher.cancelled)
         result = _Goal(self._client, request, watcher).result()
         if result.error or not result.report.run:
             raise CognizerError(result.error or "the solver failed. Its log says why.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.evidence import ANY_MOMENT, Moment
 from cognizer_ros.core.guard import Guard
-from cognizer_ros.core.needs import Do
+from cognizer_ros.core.needs import Do, Repair
 from cognizer_ros.core.report import Decision
 from cognizer_ros.core.settings import Setting, State
 
@@ -30,7 +30,8 @@ class Batch:
     """One for each, to be recorded if it is made."""
 
 
-Step = Setting | Channel | Batch | Keep
+Step = Setting | Channel | Batch | Keep | Repair
+"""A repair is the wait for the person who carries it out."""
 
 
 @dataclass(frozen=True, eq=False)

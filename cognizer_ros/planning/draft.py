@@ -21,7 +21,7 @@ AFFORDED = {
 @dataclass
 class Plan:
     jobs: list[Job] = field(default_factory=list)
-    declined: list[tuple[Read | Reach | Do, Unavailable]] = field(default_factory=list)
+    declined: list[tuple[Read | Reach | Do | Repair, Unavailable]] = field(default_factory=list)
     reached: list[tuple[Reach, float]] = field(default_factory=list)
     """Each with how long its state has lasted."""
     repair: Repair | None = None
@@ -38,11 +38,16 @@ class Draft:
     plan: Plan = field(default_factory=Plan)
 
     def decide_on(
-        self, need: Reach | Do, what: str, route: Route, price_s: float, obstacle: str | None
+        self,
+        need: Reach | Do | Repair,
+        what: str,
+        route: Route,
+        price_s: float,
+        obstacle: str | None,
     ) -> bool:
         """Record the choice between its one way and descending. True if that way is open."""
         available = not obstacle and price_s <= self.remaining_s
-        why = "looking cannot settle it" if isinstance(need, Do) else AFFORDED[route]
+        why = AFFORDED[route] if isinstance(need, Reach) else "looking cannot settle it"
         self.plan.decisions.append(
             Decision(
                 claims=(need.claim.unit.name,),
@@ -73,7 +78,7 @@ class Draft:
         return not way.obstacle and way.price_s <= self.remaining_s
 
     def decline(
-        self, need: Read | Reach | Do, what: str, price_s: float, obstacle: str | None
+        self, need: Read | Reach | Do | Repair, what: str, price_s: float, obstacle: str | None
     ) -> None:
         why = obstacle or self.too_dear(what, price_s)
         self.plan.declined.append((need, Unavailable(why, not obstacle, isinstance(need, Do))))

@@ -69,9 +69,22 @@ class _Draft(ReadingDraft):
         else:
             self.plan.reached.append((need, lasted_s))
 
+    def _hand_over(self, repair: Repair) -> None:
+        """Nobody is asked to touch the bench until it is safe, and has settled."""
+        rig, commanded = self.rig, self.bench.commanded
+        order = (*(s.control for s in (self.bench.state or repair.safe).settings), *commanded)
+        safing = transition(commanded, rig.safe(dict.fromkeys(order)), rig)
+        price = self.prices.of_settings(safing) + self.prices.of_handwork(repair.claim.unit.ask)
+        obstacle = obstacle_to(safing, self.bench, rig)
+        if self.decide_on(repair, repair.claim.unit.ask, Route.ACT, price, obstacle):
+            self.plan.jobs.append(Job((*safing, repair), frozenset(rig.devices), repair.safe))
+
     def change(self, change: Do | Repair) -> None:
         if isinstance(change, Repair):
-            self.plan.repair = change
+            if change.claim.unit.ask:
+                self._hand_over(change)
+            else:
+                self.plan.repair = change
             return
         rig, action, state = self.rig, change.action, change.state
         setup = transition(self.bench.commanded, state.settings, rig)

@@ -7,7 +7,7 @@ from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting
 
 _WEIGHT_OF_LATEST = 0.5
-_USUAL_LINK_S = 0.001
+_USUAL_LINK_S, _USUAL_HANDWORK_S = 0.001, 5.0
 _FADING, _FADING_IF_DECLINED = 0.98, 0.5
 """By run, for a price that was not measured again. So whatever was slow once is tried again."""
 
@@ -36,6 +36,12 @@ class Prices:
 
     def learn_setting(self, control: str, seconds: float) -> None:
         self._learn(control, max(0.0, seconds - self._rig.controls[control].settle_s))
+
+    def learn_handwork(self, request: str, seconds: float) -> None:
+        self._learn(f"ask: {request}", seconds)
+
+    def of_handwork(self, request: str) -> float:
+        return self._known.get(f"ask: {request}", _USUAL_HANDWORK_S)
 
     def raise_to(self, channel: Channel, seconds: float) -> None:
         """A read has taken that long, and is not over."""

@@ -63,6 +63,8 @@ class Library:
     def _matches(self, anchor: Anchor) -> Iterator[tuple[Situation, _Match]]:
         if not (question := anchor.question) or (anchor.objection and _is_a_cause(question)):
             return
+        if question.unit.check.totals:  # a pattern speaks of one point
+            return
         situation, liked = Situation(anchor, self._rig), question.unit.analogies
         for pattern in sorted(self._patterns, key=lambda pattern: pattern.name not in liked):
             if pattern.name not in anchor.tried and (match := self._match(pattern, situation)):

@@ -64,7 +64,8 @@ class Situation:
 
     def claim_on(self, stand_in: str) -> str | None:
         """The claim, said of something else, if it speaks of its subject alone."""
-        text, subject = self.unit.check.text, self.subject and self.subject.quantity
+        text = self.unit.check.spelled_out or self.unit.check.text
+        subject = self.subject and self.subject.quantity
         if stand_in == subject:
             return text
         if self.unit.check.quantities != (subject,):

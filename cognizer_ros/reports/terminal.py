@@ -1,6 +1,6 @@
 """A result that a person reads in five seconds, and the live tree that comes before it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
 from rich.console import Group, RenderableType
@@ -13,12 +13,14 @@ from cognizer_ros.core.report import (
     Decision,
     Option,
     Progress,
+    Recorded,
     Report,
     Route,
     Status,
     Verdict,
 )
-from cognizer_ros.core.settings import show_settings
+from cognizer_ros.core.settings import Settings, show_estimate, show_settings
+from cognizer_ros.core.si import from_float
 from cognizer_ros.core.standing import Standing
 
 _MARKS = {
@@ -45,7 +47,8 @@ def render(report: Report, *, why: bool = False) -> RenderableType:
         parts.append(Text("SAFE STATE NOT CONFIRMED. Check the bench now.", "bold white on red"))
         parts += [_indented(Text(entry, "red")) for entry in report.unsafe]
     style = f"bold {_COLOURS[report.verdict]}"
-    parts.append(Text.assemble((headline(report), style), ": ", report.goal))
+    subject = (f"{report.subject} " if report.subject else "", "bold")
+    parts.append(Text.assemble(subject, (headline(report), style), ": ", report.goal))
     summary = Table.grid(padding=(0, 2))
     summary.add_column(style="bold", no_wrap=True)
     summary.add_column(overflow="fold")
@@ -60,6 +63,8 @@ def render(report: Report, *, why: bool = False) -> RenderableType:
     spent = f"{report.spent_s:.2f} s of {report.budget_s:g} s"
     footer = Text(f"{spent}, {readings}, {safe}, run {report.run}", "dim")
     parts += ["", _tree(report.claims)]
+    if report.recorded:
+        parts += ["", _records(report.recorded, report.settings)]
     descents = [d for d in report.decisions if d.route is Route.DESCEND and d.channel]
     if decisions := report.decisions if why else descents[:_SHOWN_CAUSES]:
         parts += ["", _choices(decisions)]
@@ -164,6 +169,28 @@ def _tree(claims: Iterable[ClaimReport]) -> RenderableType:
         statuses = [claim.status for claim in top]
         counts = (f"{statuses.count(s)} {s.value}" for s in _WORST_FIRST if s in statuses)
         table.add_row(f"… {len(top)} claims", ", ".join(counts))
+    return _indented(table)
+
+
+def _records(records: Sequence[Recorded], usual: Settings) -> RenderableType:
+    table = Table.grid(padding=(0, 2))
+    for style in ("", "", "dim"):
+        table.add_column(style=style, overflow="fold")
+    for (claim, name), group in groupby(records[:_SHOWN_CLAIMS], lambda r: (r.claim, r.name)):
+        points = [*group]
+        shared = set.intersection(*({*each.commanded} for each in points))
+        shared -= {
+            s for s in shared for other in usual if s.control == other.control and s != other
+        }
+        for each in points:
+            error = from_float(((each.high or 0) - (each.low or 0)) / 2)
+            value = (
+                each.reason if each.value is None else show_estimate(each.value, error, each.unit)
+            )
+            point = show_settings(s for s in each.commanded if s not in shared)
+            table.add_row(Text(name), Text(value), Text(", ".join(filter(None, (claim, point)))))
+    if len(records) > _SHOWN_CLAIMS:
+        table.add_row(f"… {len(records)} recorded")
     return _indented(table)
 
 

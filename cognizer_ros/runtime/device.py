@@ -15,6 +15,7 @@ from cognizer_ros.drivers.base import (
     Deadline,
     Driver,
     ExpiredError,
+    ForgetfulDriver,
     Identity,
     LiveDriver,
     Occasion,
@@ -53,7 +54,7 @@ class Device:
         self.fault = "it has not been started"
         self.awaited_release: str | None = None
         """The last holder, until it has asked whether the device is safe."""
-        self._driver, self._origin = driver, origin or name
+        self.driver, self._origin = driver, origin or name
         self._description = replace(station.rig.devices[name], instance=uuid.uuid4().hex)
         self._channels = {channel.quantity: channel for channel in self._description.channels}
         self._port = threading.Lock()
@@ -63,9 +64,12 @@ class Device:
         self._memory = RequestMemory()
         self.frames = FrameShelf(station.clock)
         self._live = driver if isinstance(driver, LiveDriver) else None
-        self._actuator = Actuator(
-            name, driver, station, self._port, fault=lambda: "" if self.active else self.fault
-        )
+        self._forgetful = driver if isinstance(driver, ForgetfulDriver) else None
+        self._losses_when_set: int | None = None
+        """`None` until something is set under the present lease."""
+        self._voided: str | None = None
+        """The last holder, if its settings were lost."""
+        self._actuator = Actuator(name, driver, station, self._port, fault=self._obstacle_to_acting)
 
     def open(self) -> str | None:
         """Connect and identify. Returns why that failed."""
@@ -73,7 +77,7 @@ class Device:
             clock = self.station.clock
             try:
                 started = clock.now()
-                self._identity = self._driver.open(Deadline(clock))
+                self._identity = self.driver.open(Deadline(clock))
                 self._link_s = self._identity.round_trip_s or clock.now() - started
             except RefusedError as error:
                 return f"{self._origin}: {error}"
@@ -81,7 +85,7 @@ class Device:
 
     def close(self) -> None:
         with self._port:
-            self._driver.close()
+            self.driver.close()
 
     def describe(self, known_revision: str = "") -> Description:
         described, fault = self._description, "" if self.active else self.fault
@@ -134,12 +138,21 @@ class Device:
         if request.operation is Operation.RELEASE:
             held = station.release(holder)
             if self.awaited_release == holder:
-                self.awaited_release = None
+                with self._port if self._forgetful else nullcontext():
+                    self._voided = holder if self._forgotten() else None
+                    self._losses_when_set = self.awaited_release = None
+            held = held and self._voided != holder
             return LeaseAnswer(held, unsafe=tuple(station.unsafe([self.name])))
         if not 0 <= request.duration_s <= MAX_LEASE_S:
             return LeaseAnswer(reason=f"a lease lasts {MAX_LEASE_S:g} s at most")
         duration_s = request.duration_s or LEASE_S
         if request.operation is Operation.RENEW:
+            if self._port.acquire(blocking=False):  # whoever has it looks for itself
+                try:
+                    if forgotten := self._forgotten():
+                        return LeaseAnswer(reason=forgotten)
+                finally:
+                    self._port.release()
             held = station.renew(self.name, holder, duration_s)
             return LeaseAnswer(held, "" if held else self._ended(holder))
         if request.instance not in ("", self._description.instance):
@@ -151,8 +164,24 @@ class Device:
             or station.acquire(self.name, holder, duration_s)
         )
         if not refusal:
+            if self.awaited_release != holder:
+                self._losses_when_set = self._voided = None
             self.awaited_release = holder
         return LeaseAnswer(not refusal, refusal or "")
+
+    def _losses(self) -> int:
+        return self._forgetful.losses(Deadline(self.station.clock)) if self._forgetful else 0
+
+    def _forgotten(self) -> str:
+        """Why what was set is void, if it is. Call with the port in hand."""
+        if self._losses_when_set is None or self._losses_when_set == self._losses():
+            return ""
+        return f"{self.name} restarted or was unplugged, which voids its settings"
+
+    def _obstacle_to_acting(self) -> str:
+        if self._losses_when_set is None and self.station.is_leased:
+            self._losses_when_set = self._losses()
+        return self._forgotten() if self.active else self.fault
 
     def _ended(self, holder: str) -> str:
         return self.station.motions.excuse(holder) or f"the lease on {self.name} has ended"
@@ -177,6 +206,8 @@ class Device:
         def require_conditions(raw: bytes = b"") -> None:
             if not self.active:
                 raise UnreachableError(self.fault, raw)
+            if request.holder and (forgotten := self._forgotten()):
+                raise UnreachableError(forgotten, raw)
             if not station.in_force(channel.via):
                 raise RefusedError(f"it is read via {show_settings(channel.via)}, not now set", raw)
             station.motions.require_running()
@@ -211,11 +242,12 @@ class Device:
             doubt=sample.doubt,
             passed_over=tuple(Sighting(s.value, s.bytes_now()) for s in sample.passed_over),
             frame=ticket,
+            noise=sample.noise,
         )
 
     def _read(self, request: Observe, deadline: Deadline) -> Sample:
         if not self._live:
-            return self._driver.read(request.quantity, deadline)
+            return self.driver.read(request.quantity, deadline)
         motions = self.station.motions
         moved_at = motions.moved_at(request.quantity)
         occasion = Occasion(request.watch, request.mark, motions.changed_at, moved_at)

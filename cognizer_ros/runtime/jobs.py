@@ -1,19 +1,22 @@
 """Carries out the planner's jobs, one step at a time."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, count
 
 from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.entries import Acted, Entry, Phase, Priced
 from cognizer_ros.core.evidence import ANY_MOMENT, Moment
+from cognizer_ros.core.needs import Repair
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting
+from cognizer_ros.core.unit import ASK
 from cognizer_ros.planning.bench import Batch, Bench, Job, Keep, Step
 from cognizer_ros.planning.prices import Prices
 from cognizer_ros.runtime.protocol import Call, Interrupt
 from cognizer_ros.runtime.requests import (
     Acknowledgement,
+    Handwork,
     Intervene,
     Observation,
     Observations,
@@ -33,6 +36,8 @@ class Ended:
     observations: tuple[tuple[Channel, Observation], ...] = ()
     failure: str | None = None
     """A command that was not acknowledged. The state of the bench is then unknown."""
+    handwork: tuple[Repair, str] | None = None
+    """What a person was asked for, with the reason if it was not done."""
     vigil: Vigil | None = None
 
 
@@ -66,7 +71,7 @@ class JobRunner:
         """Devices that were sent a command."""
         self._holder, self._rig, self._prices = holder, rig, prices
         self._send, self._log = send, log
-        self._calls: dict[Call, tuple[_UnderWay, Channel | Batch | Setting]] = {}
+        self._calls: dict[Call, tuple[_UnderWay, Step]] = {}
         self._waiting: dict[_UnderWay, float] = {}
         """Each until when."""
         self._patience: dict[Job, tuple[float, Call]] = {}
@@ -127,8 +132,14 @@ class JobRunner:
             if answer.value is not None and not work.job.moment.sample:
                 self._learn(step, now - call.sent_at - self._prices.of_link(step.device))
             return self._end(work, ((step, answer),))
-        assert isinstance(step, Setting)
         phase = Phase.ACKNOWLEDGED if answer.accepted else Phase.FAILED
+        if isinstance(step, Repair):
+            self._log(Acted(Setting(ASK, step.claim.unit.ask), phase, answer.reason, answer.raw))
+            self.bench.commanded.clear()  # they may have turned any knob
+            if answer.accepted:
+                self._prices.learn_handwork(step.claim.unit.ask, now - call.sent_at)
+            return replace(self._end(work), handwork=(step, answer.reason))
+        assert isinstance(step, Setting)
         self._log(Acted(step, phase, answer.reason, answer.raw))
         if not answer.accepted:
             return self._end(work, failure=f"{call.device} did not take {step}: {answer.reason}")
@@ -182,7 +193,7 @@ class JobRunner:
         self.bench.overdue.discard(work.job)
         self._patience.pop(work.job, None)
         self.bench.asked.difference_update((c.name, work.job.moment) for c in work.job.channels)
-        return Ended(work.job, observations, failure, work.vigil)
+        return Ended(work.job, observations, failure, vigil=work.vigil)
 
     def _next(self, work: _UnderWay, now: float, remaining_s: float) -> Ended | None:
         step, work.keep = next(work.ahead, None), None
@@ -201,6 +212,10 @@ class JobRunner:
             self._read(work, step, work.job.moment, now, remaining_s)
         elif isinstance(step, Setting):
             self._command(work, step, now, remaining_s)
+        elif isinstance(step, Repair):
+            self._log(Acted(Setting(ASK, step.claim.unit.ask), Phase.COMMANDED))
+            # It outlasts the budget, so nothing is powered under hands that have yet to answer.
+            self._call(Call("", Handwork(step.claim.unit.ask, remaining_s + 1), now), work, step)
         else:
             work.keep = step
             if step.motion:
@@ -273,6 +288,6 @@ class JobRunner:
         self._log(Acted(setting, Phase.COMMANDED))
         self._call(Call(control.device, request, now), work, setting)
 
-    def _call(self, call: Call, work: _UnderWay, step: Channel | Batch | Setting) -> None:
+    def _call(self, call: Call, work: _UnderWay, step: Step) -> None:
         self._calls[call] = work, step
         self._send(call)

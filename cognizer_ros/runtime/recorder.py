@@ -32,7 +32,17 @@ class Recorder:
         ) -> Reading:
             number, at_s = len(self.readings) + 1, self.spent_s()
             reading = Reading(
-                number, channel, subject, value, standing, raw, at_s, note, others, frame
+                number,
+                channel,
+                subject,
+                value,
+                standing,
+                raw,
+                at_s,
+                note,
+                others,
+                frame,
+                seen.noise,
             )
             self.readings.append(reading)
             self.log(reading)

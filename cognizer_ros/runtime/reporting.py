@@ -12,6 +12,7 @@ from cognizer_ros.core.needs import Read
 from cognizer_ros.core.notes import Checked, CheckedWhole, Note, Repaired
 from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Outcome
+from cognizer_ros.core.recording import recorded
 from cognizer_ros.core.report import (
     Cause,
     CheckReport,
@@ -52,7 +53,9 @@ class Reporter:
         """Take in a note, and return what the ledger should keep of it."""
         self._changed.update((branch.id, branch) for branch in self.tree.add(note))
         if isinstance(note, Repaired):
-            self._repairs.append(RepairReport(note.claim.unit.name, note.claim.unit.remedy, at_s))
+            self._repairs.append(
+                RepairReport(note.claim.unit.name, note.claim.unit.whole_remedy, at_s)
+            )
             return self._repairs[-1]
         if not isinstance(note, Checked | CheckedWhole):
             return None
@@ -95,6 +98,9 @@ class Reporter:
             cost_s=self._quote(objective, wanted),
             settings=overlay(task.given, self._inquiry.world.overrides),
             params=task.params,
+            subject=task.subject,
+            meta=task.meta,
+            recorded=recorded(self._inquiry),
             claims=tuple(self._claim(b, self._quote([b], wanted)) for b in branches),
             causes=tuple(map(_cause, self.tree.causes())),
             repairs=tuple(self._repairs),
@@ -180,6 +186,6 @@ def _cause(branch: Branch) -> Cause:
         confirmed=branch.confirmed,
         reason=branch.failure.reason,
         meaning=claim.unit.meaning,
-        remedy=claim.unit.remedy,
+        remedy=claim.unit.whole_remedy,
         remedy_withheld=branch.remedy_withheld,
     )

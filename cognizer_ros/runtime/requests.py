@@ -1,6 +1,7 @@
 """What a solver and a device say to each other. `srv/` and `action/` have the same fields."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 from enum import Enum
 
 from cognizer_ros.core.settings import Value
@@ -41,6 +42,7 @@ class Observation:
     doubt: str = ""
     passed_over: tuple[Sighting, ...] = ()
     frame: str = ""
+    noise: Decimal = Decimal(0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,5 +129,13 @@ class LeaseAnswer:
     unsafe: tuple[str, ...] = ()
 
 
-Request = Observe | ObserveMany | Intervene | Perform | Lease
+@dataclass(frozen=True, slots=True)
+class Handwork:
+    """For a person, not a device. It is accepted once they say that they have done it."""
+
+    text: str
+    timeout_s: float
+
+
+Request = Observe | ObserveMany | Intervene | Perform | Lease | Handwork
 Answer = Observation | Observations | Acknowledgement | LeaseAnswer

@@ -48,6 +48,7 @@ _RESUMPTIONS_PER_PROPOSAL = 50
 _FEW_READINGS = 4
 _MARGIN_S = 0.02
 """Kept back from the budget, because a real timer fires late."""
+_OUTDATED = Unavailable(OUTDATED, final=True)
 _OUT_OF_BUDGET = Unavailable("the budget ran out", unaffordable=True)
 
 
@@ -189,7 +190,7 @@ class Run:
         for job in chosen.jobs:
             self._jobs.start(job, self._now, self._remaining_s)
         for need, reason in chosen.declined:
-            if reason.unaffordable:
+            if reason.unaffordable and not isinstance(need, Repair):
                 self._prices.doubt(
                     need.state.settings, need.channels if isinstance(need, Read) else ()
                 )
@@ -197,14 +198,15 @@ class Run:
         for reach, lasted_s in chosen.reached:
             self._jobs.bench.state = reach.state
             self._answer(reach, lasted_s)
-        if repair := chosen.repair:
-            self._world.apply(repair.claim.unit.remedy)
-            self._note(Repaired(repair.claim))
-            for waiting in self._agenda.everything():
-                self._answer(
-                    waiting, None if waiting is repair else Unavailable(OUTDATED, final=True)
-                )
+        if chosen.repair:
+            self._repair(chosen.repair)
         return bool(chosen.declined or chosen.reached or chosen.repair)
+
+    def _repair(self, repair: Repair) -> None:
+        self._world.apply(repair.claim.unit)
+        self._note(Repaired(repair.claim))
+        for waiting in self._agenda.everything():
+            self._answer(waiting, None if waiting is repair else _OUTDATED)
 
     def _decided(self, decision: Decision) -> None:
         self._reporter.decisions.append(decision)
@@ -230,6 +232,8 @@ class Run:
                 return
             case Pause():
                 answer = self._spent_s
+            case Read() | Reach() | Do() | Repair() if self._inquiry.bars(need.claim):
+                answer = _OUTDATED
             case Read() | Reach() | Do() | Repair():
                 self._agenda.add(need)
                 if self._stopped_by:
@@ -286,6 +290,12 @@ class Run:
             if job.do:
                 self._answer(job.do, Unavailable(ended.failure, final=True, attempted=True))
             self._halt(ended.failure)
+        elif ended.handwork:
+            repair, why_not = ended.handwork
+            if why_not:
+                self._answer(repair, Unavailable(why_not))
+            else:
+                self._repair(repair)
         elif job.do:
             ending = self._recorder.ending(job.do, ended.vigil) if ended.vigil else ""
             self._world.advance(setting.control for setting in job.do.action.settings)

@@ -1,6 +1,7 @@
 """Follows the `until` of a `do` while the action runs."""
 
 from dataclasses import replace
+from decimal import Decimal
 
 from cognizer_ros.core.checks.check import Operand, operand
 from cognizer_ros.core.devices import Channel
@@ -25,11 +26,15 @@ class Vigil:
         self.blind = seen.value is None
         if seen.value is not None:
             values = (seen.value, *(other.value for other in seen.passed_over))
-            self._spans[channel.quantity] = [_operand(channel, value) for value in values]
+            self._spans[channel.quantity] = [
+                _operand(channel, value, seen.noise) for value in values
+            ]
         if self.blind or self._guard.trips(self._spans):
             self.ended_after_s = now - self._began_at
         return self.ended_after_s is not None
 
 
-def _operand(channel: Channel, value: Value) -> Operand:
-    return value if isinstance(value, str) else operand(value, channel.unit, channel.error(value))
+def _operand(channel: Channel, value: Value, noise: Decimal) -> Operand:
+    if isinstance(value, str):
+        return value
+    return operand(value, channel.unit, channel.error(value) + noise)

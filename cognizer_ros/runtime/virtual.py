@@ -10,10 +10,12 @@ from cognizer_ros.core.entries import Entry
 from cognizer_ros.core.errors import CognizerError, DeviceError
 from cognizer_ros.core.report import Report
 from cognizer_ros.core.rig import Rig
-from cognizer_ros.drivers.base import Driver
+from cognizer_ros.drivers.base import Deadline, Driver
+from cognizer_ros.drivers.person.question import Put
 from cognizer_ros.runtime.device import Device
+from cognizer_ros.runtime.handwork import ask_for
 from cognizer_ros.runtime.protocol import Call, Event, Finish, Interrupt, Log, Reply, Tick
-from cognizer_ros.runtime.requests import Answer, Intervene, Observe, ObserveMany, Perform
+from cognizer_ros.runtime.requests import Answer, Handwork, Intervene, Observe, ObserveMany, Perform
 from cognizer_ros.runtime.run import Run
 from cognizer_ros.runtime.station import Station
 
@@ -40,6 +42,8 @@ class VirtualBench:
         self.entries: list[Entry] = []
         self.delay: Callable[[Call], float | None] = lambda call: 0.0
         """How long a call takes to reach its device. `None` loses it."""
+        self.put: Put
+        """Stands for a person, where a remedy asks for one."""
         self._heap: list[tuple[float, int, Callable[[], Event | None]]] = []
         self._order = count()
         self._run: Run
@@ -90,19 +94,21 @@ class VirtualBench:
                 self.at(self.clock.time + delay, partial(self._serve, command))
 
     def _serve(self, call: Call) -> None:
-        device, request, started = self.devices[call.device], call.request, self.clock.time
+        request, started = call.request, self.clock.time
         answer: Answer
-        if isinstance(request, Observe):
-            answer = device.observe(request)
+        if isinstance(request, Handwork):
+            answer = ask_for(request, self.put, Deadline(self.clock))
+        elif isinstance(request, Observe):
+            answer = self.devices[call.device].observe(request)
         elif isinstance(request, ObserveMany):
-            answer = device.observe_many(request)
+            answer = self.devices[call.device].observe_many(request)
         elif isinstance(request, Perform):
-            answer = device.perform(request, partial(self._is_interrupted, call))
+            answer = self.devices[call.device].perform(request, partial(self._is_interrupted, call))
             started = self.clock.time
         elif isinstance(request, Intervene):
-            answer = device.intervene(request)
+            answer = self.devices[call.device].intervene(request)
         else:
-            answer = device.lease(request)
+            answer = self.devices[call.device].lease(request)
         self.at(self.clock.time, lambda: Reply(call, answer))
         self.clock.time = started
 

@@ -1,1 +1,1 @@
-"""`cognizer scan`: from a live graph to a rig and a health task. It only listens."""
+"""Drafting a rig from what is there: a robot's graph, or the instruments on serial ports."""

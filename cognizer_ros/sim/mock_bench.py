@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from cognizer_ros.drivers.serial_driver import SIMULATED_MARK
+from cognizer_ros.drivers.serial.driver import SIMULATED_MARK
 from cognizer_ros.files.document import read_text
 from cognizer_ros.files.shipped import shipped
 from cognizer_ros.sim.pty_instrument import PtyInstrument

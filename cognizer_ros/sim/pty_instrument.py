@@ -5,19 +5,23 @@ import select
 import threading
 import tty
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 Responder = Callable[[str], bytes | None]
+_PATIENCE_S = 1.0
 
 
 class PtyInstrument:
     """Handles one line at a time, in order, as an instrument does."""
 
-    def __init__(self, port: Path, respond: Responder) -> None:
-        self.port, self.respond = port, respond
+    def __init__(self, port: Path, respond: Responder, end: bytes = b"\n") -> None:
+        """With no `end`, what comes together is one command."""
+        self.port, self.respond, self._end = port, respond, end
         # The near end stays open here too, or the line would hang up between clients.
         self._far, self._near = os.openpty()
         tty.setraw(self._near)
+        os.set_blocking(self._far, False)
         port.unlink(missing_ok=True)
         port.symlink_to(os.ttyname(self._near))
         self._plugged = True
@@ -25,7 +29,10 @@ class PtyInstrument:
         self._thread.start()
 
     def say(self, data: bytes) -> None:
-        os.write(self._far, data)
+        """What nobody reads is lost once the line's buffer is full."""
+        while data and select.select([], [self._far], [], _PATIENCE_S)[1]:
+            with suppress(BlockingIOError):
+                data = data[os.write(self._far, data) :]
 
     def unplug(self) -> None:
         self._plugged = False
@@ -36,7 +43,9 @@ class PtyInstrument:
         pending = b""
         try:
             while self._plugged:
-                line, end, rest = pending.partition(b"\n")
+                line, end, rest = (
+                    pending.partition(self._end) if self._end else (pending, pending, b"")
+                )
                 if end:
                     pending = rest
                     if reply := self.respond(line.decode(errors="replace").strip()):

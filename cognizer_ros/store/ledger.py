@@ -42,14 +42,26 @@ _TABLES = {
 _RUNS = """id TEXT PRIMARY KEY, started_at TEXT NOT NULL, goal TEXT NOT NULL,
     task_name TEXT NOT NULL, task TEXT NOT NULL, devices TEXT NOT NULL, policy TEXT NOT NULL,
     budget_s REAL NOT NULL, required_standing TEXT NOT NULL,
-    ended_at TEXT, verdict TEXT, reason TEXT, safe INTEGER, report TEXT, params TEXT"""
+    ended_at TEXT, verdict TEXT, reason TEXT, safe INTEGER, report TEXT, params TEXT,
+    subject TEXT, meta TEXT"""
+_BY_SUBJECT = "CREATE INDEX runs_by_subject ON runs (subject)"
+_RECORDED = (
+    """CREATE TABLE recorded (run TEXT NOT NULL REFERENCES runs, name TEXT NOT NULL,
+    claim TEXT NOT NULL, value, unit TEXT NOT NULL, low REAL, high REAL, standing TEXT,
+    commanded TEXT NOT NULL, evidence TEXT NOT NULL, reason TEXT NOT NULL)""",
+    "CREATE INDEX recorded_by_run ON recorded (run)",
+)
 _EXPERIENCE = "CREATE TABLE experience (subject TEXT PRIMARY KEY, learned TEXT NOT NULL)"
 _MIGRATIONS = {
     1: (
         "ALTER TABLE readings ADD COLUMN note TEXT",
         "ALTER TABLE runs ADD COLUMN params TEXT",
         "ALTER TABLE decisions ADD COLUMN reason TEXT",
+        "ALTER TABLE runs ADD COLUMN subject TEXT",
+        "ALTER TABLE runs ADD COLUMN meta TEXT",
+        _BY_SUBJECT,
         _EXPERIENCE,
+        *_RECORDED,
     ),
 }
 """From each earlier format to the next."""
@@ -100,10 +112,13 @@ class Ledger:
 
     def begin(self, run: str, name: str, text: str, task: Task, rig: Rig, policy: Policy) -> None:
         devices = _devices(rig)
-        params = json.dumps(plain_settings(task.params))
+        params, meta = (json.dumps(plain_settings(each)) for each in (task.params, task.meta))
         row = (run, _now(), task.goal, name, text, devices, _json(policy), task.budget_s)
         with self._reporting(), self._database:
-            self._insert("runs", [(*row, task.standing.word, *[None] * 5, params)])
+            self._insert(
+                "runs",
+                [(*row, task.standing.word, *[None] * 5, params, task.subject or None, meta)],
+            )
 
     def write(self, run: str, entries: Iterable[tuple[float, Entry]]) -> None:
         tables: dict[str, list[tuple[Any, ...]]] = {}
@@ -136,6 +151,10 @@ class Ledger:
                 "WHERE id = ?",
                 (_now(), *row, run),
             )
+            if isinstance(result, Report) and result.recorded:
+                self._insert(
+                    "recorded", [(run, *_cells(each)) for each in result.as_json["recorded"]]
+                )
 
     def _insert(self, table: str, rows: list[tuple[Any, ...]]) -> None:
         places = ", ".join("?" * len(rows[0]))
@@ -167,7 +186,8 @@ class Ledger:
     def _create(self) -> None:
         execute = self._database.execute
         execute(f"CREATE TABLE runs ({_RUNS})")
-        execute(_EXPERIENCE)
+        for statement in (_BY_SUBJECT, _EXPERIENCE, *_RECORDED):
+            execute(statement)
         for table, columns in _TABLES.items():
             shared = "run TEXT NOT NULL REFERENCES runs, at_s REAL NOT NULL"
             execute(f"CREATE TABLE {table} ({shared}, {columns})")
@@ -221,6 +241,10 @@ def _row(entry: Entry) -> tuple[str, tuple[Any, ...]]:
             return "checks", (claim, whole, status.value, reason, str([*evidence]))
         case RepairReport(claim, settings):
             return "repairs", (claim, json.dumps(plain_settings(settings)))
+
+
+def _cells(entry: dict[str, Any]) -> Iterator[Any]:
+    return (json.dumps(v) if isinstance(v, dict | list) else v for v in entry.values())
 
 
 def _subjects(rig: Rig, task: str) -> tuple[str, str]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from cognizer_ros.core.checks.check import Check, earlier_name, fold
+from cognizer_ros.core.checks.check import Check, Formula, Total, earlier_name, fold
 from cognizer_ros.core.checks.syntax import COMPARISONS, Apply, Name, Node, Number, Word, parse
 from cognizer_ros.core.errors import InputError, suggest
 from cognizer_ros.core.si import (
@@ -42,14 +42,20 @@ class _Amount:
 
 def bind(text: str, terms: Mapping[str, Term]) -> Check:
     binder = _Binder(terms)
-    tree = fold(binder.condition(parse(text)))
-    return Check(
-        text=" ".join(text.split()),
-        tree=tree,
-        quantities=tuple(name for name in binder.names if not terms[name].is_control),
-        controls=tuple(name for name in binder.names if terms[name].is_control),
-        earlier=tuple(binder.earlier),
-    )
+    return binder.bound(text, binder.condition(parse(text)))
+
+
+def bind_formula(name: str, text: str, terms: Mapping[str, Term], unit: str | None) -> Formula:
+    """In `unit`, or else in the one that follows from the text."""
+    binder = _Binder(terms)
+    tree, own_unit = binder.value(parse(text))
+    if unit is not None and parse_unit(unit).dimension != parse_unit(own_unit).dimension:
+        raise InputError(f"is in {own_unit or 'plain numbers'}, which does not convert to {unit}.")
+    return Formula(name, binder.bound(text, tree), own_unit if unit is None else unit)
+
+
+def is_condition(node: Node) -> bool:
+    return isinstance(node, Apply) and node.operator in (*_LOGIC, *COMPARISONS, "within")
 
 
 class _Binder:
@@ -57,6 +63,25 @@ class _Binder:
         self._terms = terms
         self.names: dict[str, None] = {}
         self.earlier: dict[str, None] = {}
+        self._totals: dict[str, Total] = {}
+        self._is_in_total = False
+
+    def bound(self, text: str, tree: Node) -> Check:
+        return Check(
+            text=" ".join(text.split()),
+            tree=fold(tree),
+            quantities=tuple(name for name in self.names if not self._terms[name].is_control),
+            controls=tuple(name for name in self.names if self._terms[name].is_control),
+            earlier=tuple(self.earlier),
+            totals=tuple(self._totals.values()),
+        )
+
+    def value(self, node: Node) -> tuple[Node, str]:
+        """With its unit."""
+        if self._choices(node):
+            return self._named(node)[0], ""
+        amount = self._amount(node)
+        return amount.node, amount.unit
 
     def condition(self, node: Node) -> Node:
         if isinstance(node, Apply) and node.operator in _LOGIC:
@@ -145,14 +170,26 @@ class _Binder:
         label = f"{name.name} ({term.unit or 'no unit'})"
         return _Amount(name, label, parse_unit(term.unit).dimension, term.unit)
 
+    def _total(self, operator: str, argument: Node) -> _Amount:
+        if self._is_in_total:
+            raise InputError(f"{operator}() is across the sweep, so it cannot be inside another.")
+        self._is_in_total = True
+        inner = self._amount(argument)
+        self._is_in_total = False
+        shown = argument.name if isinstance(argument, Name) else f"#{inner.node}"
+        of = Check("", fold(inner.node), (), (), ())
+        name = f"{operator}({shown})"  # the same in every check that has this total
+        self._totals[name] = Total(name, operator, of, inner.unit)
+        return replace(inner, node=Name(name))
+
     def _calculation(self, node: Apply) -> _Amount:
         operator = node.operator
-        if operator in (*_LOGIC, *COMPARISONS, "within"):
+        if is_condition(node):
             raise InputError("a comparison stands where a number is due. Join them with 'and'.")
-        if operator == "abs" and len(node.arguments) != 1:
-            raise InputError("abs() takes one value.")
-        if operator in ("min", "max") and len(node.arguments) == 1:
-            raise InputError(f"{operator}() takes two values or more.")
+        if operator in ("abs", "spread") and len(node.arguments) != 1:
+            raise InputError(f"{operator}() takes one value.")
+        if operator in ("spread", "min", "max") and len(node.arguments) == 1:
+            return self._total(operator, node.arguments[0])
         first, *rest = parts = [self._amount(argument) for argument in node.arguments]
         dimension, unit = first.dimension, first.unit
         if operator in ("*", "/"):

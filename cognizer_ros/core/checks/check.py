@@ -1,7 +1,7 @@
 """A bound check, evaluated over intervals in three-valued logic."""
 
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import reduce
@@ -14,6 +14,8 @@ from cognizer_ros.core.si import parse_unit
 Operand = Interval | str
 Operands = Mapping[str, Operand]
 """By name, numbers in SI. A name that is absent is unknown."""
+UNBOUNDED = Decimal("1e999")
+"""Not infinity, which cannot be multiplied by zero."""
 
 _UNARY: dict[str, Callable[[Interval], Interval]] = {"neg": operator.neg, "abs": operator.abs}
 _BINARY: dict[str, Callable[[Interval, Interval], Interval | None]] = {
@@ -53,6 +55,9 @@ class Check:
     controls: tuple[str, ...]
     earlier: tuple[str, ...]
     """Quantities that it also reads ahead of a `do`."""
+    totals: tuple["Total", ...] = ()
+    spelled_out: str = field(default="", compare=False)
+    """Its text with the task's named expressions written in, if it uses any."""
 
     @property
     def measured(self) -> tuple[str, ...]:
@@ -61,6 +66,10 @@ class Check:
 
     def truth(self, operands: Operands) -> Truth:
         return _truth(self.tree, operands)
+
+    def value(self, operands: Operands) -> Operand | None:
+        """Of one that is an amount, and no comparison."""
+        return _value(self.tree, operands)
 
     def decisive(self, operands: Operands) -> tuple[str, ...]:
         """The names in those comparisons that make it true, false or undecided."""
@@ -82,6 +91,47 @@ class Check:
         """Of a check that is one comparison."""
         assert isinstance(self.tree, Apply)
         return _value(self.tree.arguments[-1], known)
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A value with a name, to be shown in `unit`."""
+
+    name: str
+    expression: Check
+    unit: str
+
+    def amount(self, operands: Operands) -> tuple[Value, Decimal] | None:
+        """The middle of its interval, and how far the ends are from that."""
+        if not isinstance(value := self.expression.value(operands), Interval):
+            return None if value is None else (value, Decimal(0))
+        if abs(value).high >= UNBOUNDED.sqrt():
+            return None
+        factor = 2 * parse_unit(self.unit).factor
+        return (value.high + value.low) / factor, (value.high - value.low) / factor
+
+
+@dataclass(frozen=True)
+class Total:
+    """The `spread`, `min` or `max` of an amount across a sweep. Its name is an operand."""
+
+    name: str
+    operator: str
+    of: Check
+    unit: str
+
+    @property
+    def formula(self) -> Formula:
+        return Formula(self.name, Check("", Name(self.name), (), (), ()), self.unit)
+
+    def over(self, values: Sequence[Interval], *, is_complete: bool) -> Interval:
+        """A point that is missing could have any value."""
+        if not is_complete:
+            values = [*values, Interval(-UNBOUNDED, UNBOUNDED)]
+        least, greatest = reduce(Interval.lesser, values), reduce(Interval.greater, values)
+        if self.operator != "spread":
+            return least if self.operator == "min" else greatest
+        return (greatest - least).greater(Interval.around(Decimal(0)))
 
 
 def fold(node: Node) -> Node:

@@ -13,7 +13,7 @@ from cognizer_ros.core.si import NUMBER, UnitOfMeasure, normalise, parse_unit
 MAX_TOKENS = 500
 MAX_NESTING = 32
 KEYWORDS = ("and", "or", "not", "within", "of")
-FUNCTIONS = ("abs", "min", "max", "before")
+FUNCTIONS = ("abs", "min", "max", "spread", "before")
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 
 _RESPELLED = str.maketrans({"≤": "<=", "≥": ">=", "≠": "!=", "×": "*", "“": '"', "”": '"'})

@@ -1,0 +1,114 @@
+"""The keys of `driver: modbus` in a rig file."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from cognizer_ros.core.devices import Control, Description
+from cognizer_ros.core.errors import InputError, about
+from cognizer_ros.core.si import parse_amount
+from cognizer_ros.drivers.modbus.driver import ModbusDriver, Model, Source, Target
+from cognizer_ros.drivers.modbus.registers import Kind, Place, Table
+from cognizer_ros.drivers.serial.port_schema import PortObserve, PortSection
+from cognizer_ros.files.device_schema import ActSection, Identifier
+from cognizer_ros.files.schema import Section, reporting
+
+
+def _whole(text: object) -> int:
+    try:
+        return int(str(text), 16 if str(text).lower().startswith("0x") else 10)
+    except ValueError:
+        raise InputError("should be a whole number, like 18 or 0x12.") from None
+
+
+def _scale(text: object) -> Decimal:
+    if (scale := parse_amount(str(text), "")) <= 0:
+        raise InputError("should be more than 0, like 0.01.")
+    return scale
+
+
+_Word = Annotated[int, Field(ge=0, le=0xFFFF), BeforeValidator(reporting(_whole))]
+
+
+class _Addressed(Section):
+    number: _Word = Field(alias="register")
+    table: Table = "holding"
+
+
+class _Identify(_Addressed):
+    expect: Annotated[list[_Word], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+
+
+class _Placed(_Addressed):
+    type: Kind = "u16"
+    low_word_first: bool = False
+    scale: Annotated[Decimal, BeforeValidator(reporting(_scale))] = Decimal(1)
+
+    def place(self) -> Place:
+        place = Place(self.number, self.table, self.type, self.low_word_first)
+        if place.is_bit and self.type != "u16":
+            raise InputError(f"a {self.table} is one bit. Remove 'type'.")
+        return place
+
+
+class _Observe(PortObserve, _Placed):
+    bit: Annotated[int, Field(ge=0, le=31)] | None = None
+
+
+class _Act(ActSection, _Placed):
+    read_back: bool = True
+
+    def resolution(self) -> Decimal:
+        return Decimal(0) if self.type == "f32" else self.scale
+
+
+class ModbusSection(PortSection):
+    device_id: int = Field(1, ge=1, le=247, alias="address")
+    identify: _Identify | None = None
+    observe: Mapping[Identifier, _Observe] = Field(default_factory=dict)
+    act: Mapping[Identifier, _Act] = Field(default_factory=dict)
+
+    def reads_setpoint(self, quantity: str) -> bool:
+        read = self.observe[quantity]
+        return any(
+            (act.table, act.number) == (read.table, read.number) for act in self.act.values()
+        )
+
+    def make_driver(self, description: Description) -> ModbusDriver:
+        try:
+            from cognizer_ros.drivers.modbus.link import ModbusLink
+        except ImportError:
+            raise InputError("Modbus needs pymodbus 3.11 or later. Install it with pip.") from None
+        if self.act:
+            self.require_identified(bool(self.identify), "{register: 0, expect: MODEL}")
+        sources, targets = {}, {}
+        for name, keys in self.observe.items():
+            with about(f"quantity '{name}'"):
+                codes, bounds = _codes(keys.choices), keys.bounds()
+                sources[name] = Source(
+                    keys.place(), keys.scale, keys.bit, codes, bounds, keys.samples
+                )
+        for control in description.controls:
+            with about(f"control '{control.name}'"):
+                targets[control.name] = _target(self.act[control.name], control)
+        model = None
+        if identify := self.identify:
+            model = Model(Place(identify.number, identify.table), tuple(identify.expect))
+        link = ModbusLink(self.make_port(binary=True))
+        return ModbusDriver(link, self.device_id, model, sources, targets, self.conversion)
+
+
+def _codes(choices: Mapping[str, str]) -> dict[str, Decimal]:
+    with about("each choice"):
+        return {word: Decimal(_whole(code)) for word, code in choices.items()}
+
+
+def _target(keys: _Act, control: Control) -> Target:
+    if keys.table not in ("holding", "coil") or keys.type == "sign_and_u16":
+        raise InputError("only a coil, or a plain number in a holding register, can be written.")
+    target = Target(keys.place(), keys.scale, _codes(keys.choices), keys.read_back)
+    for value in control.choices or (control.low // keys.scale, control.high // keys.scale):
+        target.words(value if isinstance(value, str) else value * keys.scale)
+    return target

@@ -1,0 +1,1 @@
+"""A person as a source of evidence."""

@@ -1,0 +1,188 @@
+"""A serial line on which each reply is known to belong to its query.
+
+A reply that misses its timeout would answer the next query, and flushing cannot prevent that. So
+after any doubt the line is out of step until the instrument has given its identity again: that
+reply cannot be mistaken for a reading, and all that came before it is discarded.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, takewhile
+
+from cognizer_ros.drivers.base import Deadline, RefusedError, UnreachableError
+from cognizer_ros.drivers.serial.framing import PROMPT, Dialect, Framer, RestartedError
+from cognizer_ros.drivers.serial.port import Port, show
+from cognizer_ros.drivers.serial.replies import is_number
+
+_KEPT_LINES = 100
+
+
+@dataclass(frozen=True)
+class Greeting:
+    query: str
+    expect: tuple[str, ...]
+    """Its answer holds one of these."""
+    wake: tuple[str, ...] = ()
+    """Commands without which it would not answer."""
+
+    def is_answer(self, line: bytes) -> bool:
+        text = line.decode("latin-1")
+        is_named = any(expected in text for expected in self.expect)
+        return is_named and not is_number(text) and text != self.query
+
+
+class SerialLine:
+    def __init__(self, port: Port, dialect: Dialect, greeting: Greeting | None) -> None:
+        self.port, self._dialect, self._greeting = port, dialect, greeting
+        self._framer = Framer(port, dialect)
+        self._in_step = True
+        self._identities_owed = 0
+
+    def open(self, deadline: Deadline) -> str:
+        """Connect if need be, and return the instrument's identity."""
+        port = self.port
+        try:
+            if port.is_open:
+                try:
+                    self.poll(deadline)
+                    return self._identify(deadline)
+                except RestartedError:
+                    pass
+                except UnreachableError:
+                    if port.is_open:
+                        raise
+                    # The port itself failed. It may have been unplugged and plugged in again.
+            if not port.is_open:
+                port.open()
+            self.await_boot(deadline)
+            return self._identify(deadline)
+        except RefusedError:
+            port.close()  # so that nothing can be written to an instrument that is not identified
+            raise
+
+    def await_boot(self, deadline: Deadline) -> None:
+        booted_at = deadline.clock.now() + self._dialect.boot_s
+        while deadline.clock.now() < booted_at:
+            self.port.receive(deadline, booted_at)
+        self._framer.forget()
+        self._identities_owed = 0
+
+    def poll(self, deadline: Deadline) -> None:
+        """Without waiting, notice a banner, an unplugged port, or a line that nobody asked for."""
+        if self._framer.has_strays(deadline):
+            self._in_step = False
+
+    def ask(
+        self, query: str, deadline: Deadline, length: int = 0, *, binary: bool = False
+    ) -> bytes:
+        """The one reply to `query`. `port.heard` then has the bytes as they came."""
+        port = self.port
+        port.heard = b""
+        port.await_gap(deadline)
+        self.poll(deadline)
+        if not self._in_step:
+            self._synchronise(deadline)
+        port.heard, self._in_step = b"", False
+        replies = self._turn(query, deadline, length, binary=binary)
+        replies = (reply for reply in replies if not self._is_identity(reply))
+        if self._dialect.echo:
+            self._require_echo(query, islice(filter(None, replies), 1))
+        if not (reply := next(replies, None)):
+            fragment = self._framer.fragment
+            what = f"cut-off reply {show(fragment)}" if fragment else "no reply"
+            raise RefusedError(f"{what} to {query} within {port.timeout}", port.heard)
+        after = next(replies, None) if self._dialect.prompt else PROMPT
+        if after is None:
+            raise RefusedError(f"no prompt after the reply to {query}", port.heard)
+        if after or self._framer.has_strays(deadline):
+            raise RefusedError(f"more than one reply to {query}", port.heard)
+        self._in_step = True
+        return reply
+
+    def listen(self, deadline: Deadline) -> Iterator[bytes]:
+        """The lines that it begins to print from now on, until the timeout."""
+        give_up_at = deadline.clock.now() + self.port.wiring.timeout_s
+        self._framer.drop_backlog(deadline)
+        self.port.heard = b""
+        return islice(self._framer.replies(deadline, give_up_at), 1, None)
+
+    def distrust(self) -> None:
+        """The last reply made no sense, so the real one may be still to come."""
+        self._in_step = False
+
+    def tell(self, command: str, deadline: Deadline, *, fenced: bool = True) -> list[bytes]:
+        """Send a command, and return what it drew. With `fenced`, the identity acknowledges it."""
+        self.port.heard = b""
+        was_in_step, self._in_step = self._in_step, False
+        replies = self._turn(command, deadline)
+        if self._dialect.echo:
+            self._require_echo(command, replies)
+        said = [*islice(takewhile(bool, replies), _KEPT_LINES)] if self._dialect.prompt else []
+        if fenced or not was_in_step:
+            said += self._synchronise(deadline)[:-1]
+        self._in_step = True
+        return said
+
+    def _turn(
+        self, text: str, deadline: Deadline, length: int = 0, *, binary: bool = False
+    ) -> Iterator[bytes]:
+        self.port.await_gap(deadline)
+        give_up_at = self.port.send(text.encode("ascii") + self._dialect.write_end, deadline)
+        return self._framer.replies(deadline, give_up_at, length, binary=binary)
+
+    def _require_echo(self, text: str, replies: Iterator[bytes]) -> None:
+        if text.strip().encode() not in replies:
+            raise RefusedError(f"the echo of {text} is missing or altered", self.port.heard)
+
+    def _identify(self, deadline: Deadline) -> str:
+        self.port.heard = b""
+        if self._greeting is None:
+            if not (self._in_step or self._dialect.prints):  # wait out any late reply
+                give_up_at = deadline.clock.now() + self.port.wiring.timeout_s
+                for _ in self._framer.replies(deadline, give_up_at):
+                    pass
+            self._framer.forget()
+            self._in_step = True
+            return ""
+        for command in self._greeting.wake:
+            self._turn(command, deadline)
+        return self._synchronise(deadline)[-1].decode("ascii", errors="replace")
+
+    def _synchronise(self, deadline: Deadline) -> list[bytes]:
+        """Ask for the identity, and return the lines up to and including it."""
+        port, greeting = self.port, self._greeting
+        self._in_step = False
+        if greeting is None:
+            problem = "is out of step, and has no 'identify' to recover with"
+            raise UnreachableError(f"{port.wiring.port} {problem}")
+        replies = self._turn(greeting.query, deadline)
+        self._identities_owed += 1
+        lines: list[bytes] = []
+        for line in filter(None, replies):
+            lines = [*lines[-_KEPT_LINES:], line]
+            self._identities_owed -= self._is_identity(line)
+            if not self._identities_owed:
+                break
+        if not (lines and self._is_identity(lines[-1])):
+            problem = self._why_unidentified(greeting, lines)
+            raise UnreachableError(f"{port.wiring.port} {problem}", port.heard)
+        if self._dialect.prompt and PROMPT not in replies:
+            problem = "gave no prompt after its identity. Check 'prompt'."
+            raise UnreachableError(f"{port.wiring.port} {problem}", port.heard)
+        # If some are still owed after a whole timeout, the instrument dropped those queries.
+        self._identities_owed, self._in_step = 0, True
+        return lines
+
+    def _why_unidentified(self, greeting: Greeting, lines: list[bytes]) -> str:
+        if lines:
+            expected = "' or '".join(greeting.expect)
+            return f"answered {show(lines[-1])}, not '{expected}'. Are two cables swapped?"
+        if fragment := self._framer.fragment:
+            return f"sent {show(fragment)} with no line end. Check 'read_end' and 'baud'."
+        return (
+            f"did not answer {greeting.query} within {self.port.timeout}. "
+            "Is it on, and are 'baud' and 'write_end' right?"
+        )
+
+    def _is_identity(self, line: bytes) -> bool:
+        return self._greeting is not None and self._greeting.is_answer(line)

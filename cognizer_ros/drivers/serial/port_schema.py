@@ -1,0 +1,58 @@
+"""The keys that all devices on a serial port have in a rig file."""
+
+import os
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from cognizer_ros.core.errors import InputError
+from cognizer_ros.core.si import parse_amount
+from cognizer_ros.drivers.serial.bounds import Bounds
+from cognizer_ros.drivers.serial.port import Port, Wiring
+from cognizer_ros.files.device_schema import DeviceSection, ObserveSection, parse_range
+from cognizer_ros.files.schema import Label, Names, Seconds, reporting
+
+MAX_SAMPLES = 1000
+
+
+def _framing(text: str) -> str:
+    if not re.fullmatch("[5-8][NEOMS][12]", text.upper()):
+        raise InputError("should be data bits, parity and stop bits, like 8N1 or 7E2.")
+    return text.upper()
+
+
+class PortObserve(ObserveSection):
+    range: tuple[str, str] | None = None
+    overload: Names = Field(default_factory=list)
+    samples: int = Field(1, ge=1, le=MAX_SAMPLES)
+
+    def bounds(self) -> Bounds:
+        if len(set(self.choices.values())) < len(self.choices):
+            raise InputError("two choices have the same reply. Give each its own.")
+        limits = parse_range(self.range, self.unit) if self.range else None
+        return Bounds(self.unit, limits, tuple(parse_amount(text, "") for text in self.overload))
+
+
+class PortSection(DeviceSection):
+    port: Label
+    baud: int = Field(9600, gt=0, le=100_000_000)
+    framing: Annotated[str, AfterValidator(reporting(_framing))] = "8N1"
+    flow: Literal["none", "rtscts", "xonxoff"] = "none"
+    gap: Seconds = 0.0
+    conversion: Seconds = 0.0
+
+    def address(self) -> tuple[str, str]:
+        return "port", os.path.realpath(self.port)
+
+    def make_port(self, *, binary: bool) -> Port:
+        if binary and self.flow == "xonxoff":
+            raise InputError("XON/XOFF would drop bytes from its binary replies. Remove 'flow'.")
+        return Port(Wiring(self.port, self.baud, self.framing, self.flow, self.timeout, self.gap))
+
+    def require_identified(self, is_identified: bool, example: str) -> None:
+        if not is_identified:
+            raise InputError(
+                "nothing is written to an instrument that has not been identified. "
+                f"Add 'identify: {example}'."
+            )

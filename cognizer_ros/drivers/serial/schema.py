@@ -1,0 +1,196 @@
+"""The keys of `driver: serial` in a rig file."""
+
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from cognizer_ros.core.devices import Description
+from cognizer_ros.core.errors import InputError, about
+from cognizer_ros.core.si import parse_amount
+from cognizer_ros.drivers.base import Driver
+from cognizer_ros.drivers.serial.bounds import Bounds
+from cognizer_ros.drivers.serial.commands import Template
+from cognizer_ros.drivers.serial.driver import Command, Habits, Query, SerialDriver
+from cognizer_ros.drivers.serial.framing import Dialect
+from cognizer_ros.drivers.serial.line import Greeting, SerialLine
+from cognizer_ros.drivers.serial.port_schema import PortObserve, PortSection
+from cognizer_ros.drivers.serial.replies import ReplyFormat, layout
+from cognizer_ros.files.device_schema import ActSection, Identifier, UnitSymbol
+from cognizer_ros.files.schema import Label, PositiveSeconds, Seconds, Section, reporting
+
+
+def _one_line(text: str) -> str:
+    if not (text.strip() and text.isascii() and text.isprintable()):
+        raise InputError(f"{text!r} should be one line of ASCII. Retype it, with plain quotes.")
+    return text
+
+
+def _parsed_by(parse: Any) -> AfterValidator:
+    return AfterValidator(reporting(lambda text: parse(_one_line(text)) and text))
+
+
+def _characters(text: str) -> str:
+    if not text.isascii() or "\\" in text or text.isalpha():
+        raise InputError(r'should be the characters themselves, in double quotes like "\r\n".')
+    return text
+
+
+def _or_map(key: str) -> BeforeValidator:
+    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+
+
+_Line = Annotated[str, AfterValidator(reporting(_one_line))]
+_Lines = Annotated[list[_Line], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+_Characters = Annotated[str, AfterValidator(reporting(_characters))]
+_Bit = Annotated[int, Field(ge=0, le=63)]
+
+
+class _Identify(Section):
+    query: _Line
+    expect: _Lines = Field(min_length=1)
+    wake: _Lines = Field(default_factory=list)
+
+
+class _Reply(Section):
+    reply: Annotated[str, _parsed_by(layout)] | None = None
+    length: int = Field(0, ge=0, le=1000)
+    stray: int = Field(0, ge=0, le=100)
+    binary: bool = False
+    bit: _Bit | None = None
+    bits_set: dict[_Bit, Label] = Field(default_factory=dict)
+    bits_clear: dict[_Bit, Label] = Field(default_factory=dict)
+
+
+class _Observe(PortObserve, _Reply):
+    query: _Line | None = None
+
+
+class _ReadBack(_Reply):
+    query: _Line
+    choices: dict[Label, str] = Field(default_factory=dict)
+    within: str | None = None
+
+
+class _Act(ActSection):
+    command: Annotated[str, _parsed_by(Template.parse)] | None = None
+    choices: dict[Label, _Line] = Field(default_factory=dict)
+    read_back: Annotated[_ReadBack, _or_map("query")] | None = None
+
+    def resolution(self) -> Decimal:
+        return Template.parse(self.command).resolution if self.command else Decimal(0)
+
+
+class SerialSection(PortSection):
+    write_end: _Characters = "\n"
+    read_end: _Characters = "\n"
+    silence: PositiveSeconds = 0.03
+    echo: bool = False
+    prompt: _Line | None = None
+    padding: _Characters = ""
+    ignore: _Lines = Field(default_factory=list)
+    boot: Seconds = 0.0
+    banner: _Line | None = None
+    prints: bool = False
+    identify: _Identify | None = None
+    start: _Lines = Field(default_factory=list)
+    errors: _Line | None = None
+    refusals: dict[_Line, Label] = Field(default_factory=dict)
+    units: dict[Label, UnitSymbol] = Field(default_factory=dict)
+    observe: Mapping[Identifier, _Observe] = Field(default_factory=dict)
+    act: Mapping[Identifier, _Act] = Field(default_factory=dict)
+
+    def reads_setpoint(self, quantity: str) -> bool:
+        """In SCPI, `VOLT?` returns what `VOLT 5` set, and not what the output did."""
+        commands = (c for act in self.act.values() for c in (act.command, *act.choices.values()))
+        asked = self.observe[quantity].query
+        return bool(asked) and _header(str(asked)) in {f"{_header(c)}?" for c in commands if c}
+
+    def make_driver(self, description: Description) -> Driver:
+        queries, commands = {}, {}
+        for name, observe in self.observe.items():
+            with about(f"quantity '{name}'"):
+                queries[name] = self._query(observe)
+        for name, act in self.act.items():
+            with about(f"control '{name}'"):
+                commands[name] = self._command(act)
+        asked = (*queries.values(), *(each.read_back for each in commands.values()))
+        line = self.make_line(binary=any(query and query.reply.binary for query in asked))
+        habits = Habits(tuple(self.start), self.errors, self.refusals, self.conversion)
+        return SerialDriver(line, queries, commands, habits)
+
+    def make_line(self, *, binary: bool = False) -> SerialLine:
+        if self.act or self.start:
+            self.require_identified(bool(self.identify), '{query: "*IDN?", expect: MODEL}')
+        if not self.write_end and not self.gap:
+            raise InputError("without a 'write_end', only a pause parts two commands. Add 'gap'.")
+        if not self.read_end and (self.echo or self.prompt or self.prints):
+            raise InputError("'echo', 'prompt' and 'prints' need a 'read_end'. Give it one.")
+        if binary and (self.echo or self.prompt):
+            raise InputError("a binary reply cannot be told from an 'echo' or a 'prompt'.")
+        if self.prints and (self.errors or any(act.read_back for act in self.act.values())):
+            raise InputError("a printed line could pass for a reply. Remove 'errors', 'read_back'.")
+        greeting = None
+        if keys := self.identify:
+            if self.banner and any(self.banner in e or e in self.banner for e in keys.expect):
+                raise InputError("its identity would pass for its 'banner'. Tell them apart.")
+            greeting = Greeting(keys.query, tuple(keys.expect), tuple(keys.wake))
+        dialect = Dialect(
+            write_end=self.write_end.encode(),
+            read_end=self.read_end.encode(),
+            silence_s=self.silence,
+            echo=self.echo,
+            prompt=(self.prompt or "").strip().encode(),
+            padding=self.padding.encode(),
+            ignored=frozenset(line.strip().encode() for line in self.ignore),
+            banner=(self.banner or "").encode(),
+            boot_s=self.boot,
+            prints=self.prints,
+        )
+        return SerialLine(self.make_port(binary=binary), dialect, greeting)
+
+    def _query(self, observe: _Observe) -> Query:
+        if not observe.query and not self.prints:
+            raise InputError("has no 'query'. Add one, or 'prints: true' to its device.")
+        if observe.query and self.prints:
+            raise InputError("a printed line could pass for its reply. Remove 'query'.")
+        reply = self._format(observe, observe.bounds(), observe.choices)
+        return Query(observe.query, reply, observe.samples)
+
+    def _command(self, act: _Act) -> Command:
+        if bool(act.command) == bool(act.choices):
+            raise InputError("should have either 'command' or 'choices'.")
+        text = Template.parse(act.command) if act.command else act.choices
+        if not (keys := act.read_back):
+            return Command(text)
+        if keys.choices.keys() != act.choices.keys():
+            raise InputError("its 'read_back' should give the reply for each of its choices.")
+        query = Query(keys.query, self._format(keys, Bounds(act.unit), keys.choices))
+        return Command(text, query, parse_amount(keys.within, act.unit) if keys.within else None)
+
+    def _format(self, keys: _Reply, bounds: Bounds, choices: Mapping[str, str]) -> ReplyFormat:
+        status = {(bit, False): meaning for bit, meaning in keys.bits_set.items()}
+        status |= {(bit, True): meaning for bit, meaning in keys.bits_clear.items()}
+        if status and "{status}" not in (keys.reply or ""):
+            raise InputError("has status bits, but no {status} in its 'reply'. Add it.")
+        if (keys.binary or keys.stray) and not keys.length:
+            raise InputError("'binary' and 'stray' need a 'length'. Add it.")
+        return ReplyFormat(
+            bounds=bounds,
+            choices=choices,
+            layout=layout(keys.reply) if keys.reply else None,
+            length=keys.length,
+            stray=keys.stray,
+            binary=keys.binary,
+            bit=keys.bit,
+            status=status,
+            spellings=self.units,
+            refusals=self.refusals,
+        )
+
+
+def _header(command: str) -> str:
+    """Of the last command on a line. A Korad's `VSET1:5` is read back by `VSET1?`."""
+    return re.split(r"[ {]", command.strip().rpartition(";")[2].strip())[0].strip(":").upper()
