@@ -78,7 +78,8 @@ def cycle(label, task, *options):
         def prompted():
             said = b""
             while b"Serial number" not in said:
-                assert (more := loop.stderr.read(4096)), said
+                more = loop.stderr.read(4096)
+                assert more, said
                 said += more
 
         def board():

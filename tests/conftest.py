@@ -10,6 +10,7 @@ import uuid
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from far_ends import Scripted
@@ -18,6 +19,7 @@ from robot import Robot
 from virtual_world import CONFIG
 
 from cognizer_ros.nodes.spinning import ros_context
+from cognizer_ros.nodes.topology import announce_often
 from cognizer_ros.sim.mock_bench import MockBench
 from cognizer_ros.sim.regulator import Parts
 
@@ -176,9 +178,11 @@ def ros2():
 def contexts():
     """One for a test's robot and one for the drivers, as if they were two processes."""
     with ExitStack() as stack:
-        pair = [stack.enter_context(ros_context()) for _ in range(2)]
-        for number, context in enumerate(pair):  # or each test would end a DDS participant
-            stack.callback(Node(f"anchor_{number}", context=context).destroy_node)
+        with patch.dict(os.environ):
+            announce_often()
+            pair = [stack.enter_context(ros_context()) for _ in range(2)]
+            for number, context in enumerate(pair):  # or each test would end a DDS participant
+                stack.callback(Node(f"anchor_{number}", context=context).destroy_node)
         yield pair
 
 

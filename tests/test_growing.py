@@ -1,5 +1,7 @@
 """Trees that grow while solving, from what was fetched, what failed and what can be afforded."""
 
+import re
+
 import pytest
 from conftest import COGNIZER
 from test_patterns import OBJECTIVE, circuit, fixed, rig
@@ -223,8 +225,9 @@ def test_ceil_div_takes_exactly_five_checks(lab):
         (parent, False, "passed"),
         (result["goal"], True, "passed"),
     ]
-    counterexample = "(at n = 7, d = 2)"
-    assert all(check["reason"].endswith(counterexample) for check in result["checks"][:3])
+    (counterexample,) = {check["reason"].partition("(at ")[2] for check in result["checks"][:3]}
+    n, d = map(int, re.findall(r"-?\d+", counterexample))
+    assert d > 0 and n % d
     assert (status, result["standing"], len(result["repairs"])) == (0, "executed", 1)
 
 

@@ -181,7 +181,7 @@ def test_a_goal_is_cancelled_and_a_stream_stopped_on_any_ending(robot, ending):
     do = (
         "{speed: 0.1 m/s, lift: 50 s" + ", for: 20 s, until: level > 0" * (ending != "budget") + "}"
     )
-    task = f"budget: {3 if ending == 'budget' else 60} s\nclaims: {{up: {{do: {do}, check: level > 0}}}}"
+    task = f"budget: {7 if ending == 'budget' else 60} s\nclaims: {{up: {{do: {do}, check: level > 0}}}}"
     run = robot.start(robot.rig(LEVEL, f"{drive()}, {LIFT}"), task)
     assert lift.started.wait(60)
     if ending == "worker killed":

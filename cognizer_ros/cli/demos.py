@@ -83,7 +83,7 @@ def _run_rover(
     # On this machine and in a namespace of its own, so that its commands reach no real robot.
     os.environ.update(discovery_defaults())
     namespace, rig = f"demo_{uuid.uuid4().hex[:8]}", shipped("config/rover.rig.yaml")
-    with simulated_rover(faults, namespace, gazebo=gazebo):
+    with simulated_rover(faults, namespace, gazebo=gazebo, private=True):
         return _run(scene, task, rig, namespace, store, as_json=as_json, sim_time=gazebo)
 
 

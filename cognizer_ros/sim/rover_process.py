@@ -19,7 +19,9 @@ from cognizer_ros.sim.rover_topics import RoverTopics
 from cognizer_ros.sim.scenes import compose
 from cognizer_ros.sim.simulated_rover import READY
 
-_LOOK_AROUND_S, _START_S, _POLL_S = 1.0, 120.0, 0.05
+_START_S, _POLL_S = 120.0, 0.05
+_LOOK_AROUND_S = 3.3
+"""A robot may not be heard of until it next announces itself, which by default is every 3 s."""
 
 
 def main() -> None:
@@ -27,6 +29,7 @@ def main() -> None:
     parser.add_argument("--namespace", required=True)
     parser.add_argument("--fault", action="append", default=[])
     parser.add_argument("--gazebo", action="store_true")
+    parser.add_argument("--private", action="store_true", help="its namespace was just made up")
     parser.add_argument("--lifeline", action="store_true", required=True)
     options = parser.parse_args()
     announce_often()
@@ -51,7 +54,7 @@ def main() -> None:
 
 def _start(node: Node, options: argparse.Namespace, stack: ExitStack) -> Callable[[], bool]:
     scene = compose(options.fault)
-    time.sleep(_LOOK_AROUND_S)
+    time.sleep(0.0 if options.private else _LOOK_AROUND_S)
     if node.count_subscribers(commands := node.resolve_topic_name("cmd_vel")):
         raise DeviceError(
             f"a robot already obeys {commands}. Give the simulation another namespace."

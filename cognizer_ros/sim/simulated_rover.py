@@ -14,11 +14,11 @@ READY = "ready"
 
 @contextmanager
 def simulated_rover(
-    faults: Sequence[str], namespace: str, *, gazebo: bool
+    faults: Sequence[str], namespace: str, *, gazebo: bool, private: bool = False
 ) -> Iterator["subprocess.Popen[bytes]"]:
     require_known(faults)
     options = [f"--namespace={absolute_namespace(namespace)}", *(f"--fault={f}" for f in faults)]
-    start = command("sim.rover_process", *options, *["--gazebo"] * gazebo)
+    start = command("sim.rover_process", *options, *["--gazebo"] * gazebo, *["--private"] * private)
     with child(start, stdout=subprocess.PIPE) as process:
         assert process.stdout
         if (first := process.stdout.readline().strip()) != READY.encode():
