@@ -258,6 +258,12 @@ def test_a_boot_is_waited_out_and_a_later_banner_counts_as_a_loss(scripted):
     assert board.heard.count("INIT") == 2
 
 
+def test_a_set_point_is_known_among_several_commands_on_a_line(scripted):
+    act = "act: {level: {command: 'RANG 9;:LEV {value};*WAI', range: [0, 9], safe: 0}}"
+    source = scripted(f"{IDENTIFIED}, observe: {{shown: {{query: 'LEV?'}}}}, {act}", {})
+    assert source.read_rig.rig.channels["shown"][0].setpoint
+
+
 FRAMES = [
     (ReplyFormat(Bounds("V"), length=15), b"+4.99590598E+00"),
     (ReplyFormat(Bounds("V"), layout=layout("{value}{unit}")), b"7.4486V"),

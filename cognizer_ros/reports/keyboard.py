@@ -44,7 +44,7 @@ class Keyboard:
 
     def _next(self, give_up: Callable[[], bool]) -> str | None:
         while b"\n" not in self._pending and len(self._pending) < _LONGEST_LINE:
-            if give_up():
+            if give_up() or sys.stdin is None:  # if closed at the start, it is some other file now
                 return None
             if select.select([_INPUT], [], [], POLL_S)[0]:
                 if not (data := os.read(_INPUT, _LONGEST_LINE)) and not self._pending:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from cognizer_ros.core.devices import Control
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting
-from cognizer_ros.drivers.base import Clock, Deadline, RefusedError
+from cognizer_ros.drivers.base import Clock, Deadline, RefusedError, UnreachableError
 from cognizer_ros.runtime.lease_table import LeaseTable
 from cognizer_ros.runtime.motions import Motions
 
@@ -191,24 +191,25 @@ class Station:
             left = self.rig.safe(c for c in reversed(self._exposed) if controls[c].device in wanted)
         # First everything in order and at pace; then patience for the instruments that were slow.
         left = tuple(s for s in left if self._try(s, Deadline(self.clock).within(SAFING_STEP_S)))
-        failures: dict[str, str | None] = {}
+        out_of_reach: dict[str, Exception] = {}
         for setting in left:
             device = controls[setting.control].device
-            failures[device] = failures.get(device) or self._try(setting, Deadline(self.clock))
-            if failure := failures[device]:
+            if failure := out_of_reach.get(device) or self._try(setting, Deadline(self.clock)):
+                if isinstance(failure, UnreachableError):
+                    out_of_reach[device] = failure
                 with self._lock:
-                    self._unconfirmed[setting.control] = failure
+                    self._unconfirmed[setting.control] = str(failure) or type(failure).__name__
         with self._lock:
             self.motions.forget(name for name in controls if controls[name].device in wanted)
         self._being_safed = set()
         self._next_retry_at = self.clock.now() + _RETRY_S
 
-    def _try(self, setting: Setting, deadline: Deadline) -> str | None:
+    def _try(self, setting: Setting, deadline: Deadline) -> Exception | None:
         """Command a safe setting. Returns why it was not confirmed."""
         try:
             self.writers[self.rig.controls[setting.control].device](setting, deadline)
         except Exception as error:  # not even a faulty driver may keep the others from safe
-            return str(error) or type(error).__name__
+            return error
         with self._lock:
             self._unconfirmed.pop(setting.control, None)
             self._expose([name for name in self._exposed if name != setting.control])

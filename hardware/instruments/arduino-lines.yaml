@@ -2,7 +2,7 @@ instrument: >
   An Arduino that prints a number on each line. In the rig, give it a 'unit', a 'reply' such as
   "T={value} H={skip}" if there is more on the line, and any 'banner' that it prints as it starts
 sources:
-  - Arduino's reference for Serial.println()
+  - https://www.arduino.cc/en/Serial/Println
 tried: It has not been run on the real instrument.
 driver: serial
 prints: true

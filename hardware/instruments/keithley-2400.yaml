@@ -23,7 +23,7 @@ observe:
     bits_clear: {0: overload}
     unit: V
     range: [-20 V, 20 V]
-    accuracy: 0.015 % + 1.5 mV  # one year, on the 20 V range
+    accuracy: 0.015 % + 1.5 mV  # one year, on the 20 V range that set_voltage selects
     source: *manual
   current:
     query: ":READ?"

@@ -1,6 +1,6 @@
 instrument: Any SCPI meter. In the rig, put its model in 'identify' and give each 'accuracy'
 sources:
-  - SCPI 1999.0, the MEASure and SYSTem:ERRor commands
+  - github.com/sigrokproject/libsigrok, src/hardware/scpi-dmm
 tried: It has not been run on the real instrument.
 driver: serial
 timeout: 3 s

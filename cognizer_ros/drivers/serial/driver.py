@@ -77,16 +77,14 @@ class SerialDriver:
     ) -> None:
         self._line, self._port, self._habits = line, line.port, habits
         self._queries, self._commands = queries, commands
+        self._identified_after: int | None = None
+        """The port's count of losses when that was last done."""
         self._started_after: int | None = None
-        """The port's count of losses when the start-up commands were last taken."""
 
     def open(self, deadline: Deadline) -> Identity:
         """The start-up commands go out each time, since the power may have been off meanwhile."""
-        if self._port.is_open and self._started_after not in (None, self._port.losses):
-            self._line.await_boot(deadline)
         self._started_after = None
-        text = "".join(filter(str.isprintable, self._line.open(deadline)))
-        self._errors(deadline)  # those of whoever came before
+        text = self._identify(deadline)
         for command in self._habits.start:
             self._tell(command, deadline)
         self._started_after = self._port.losses
@@ -94,13 +92,15 @@ class SerialDriver:
         return Identity(text, Standing.SIMULATED if is_mock else Standing.MEASURED)
 
     def read(self, quantity: str, deadline: Deadline) -> Sample:
-        self._require_started(deadline)
+        if self._started_after != self._port.losses:
+            self.open(deadline)
         query = self._queries[quantity]
         once = partial(self._ask if query.text else self._overhear, query, deadline)
         return sampled(once, query.samples, self._habits.conversion_s, deadline)
 
     def write(self, setting: Setting, deadline: Deadline) -> bytes:
-        self._require_started(deadline)
+        if self._identified_after != self._port.losses:
+            self._identify(deadline)  # no start-up command may stand in the way of making safe
         command = self._commands[setting.control]
         # During a gap, whatever the command draws comes in, and cannot pass for the read-back.
         fenced = not (command.read_back and self._port.wiring.gap_s)
@@ -121,9 +121,13 @@ class SerialDriver:
     def close(self) -> None:
         self._port.close()
 
-    def _require_started(self, deadline: Deadline) -> None:
-        if self._started_after != self._port.losses:
-            self.open(deadline)
+    def _identify(self, deadline: Deadline) -> str:
+        if self._port.is_open and self._identified_after != self._port.losses:
+            self._line.await_boot(deadline)
+        text = "".join(filter(str.isprintable, self._line.open(deadline)))
+        self._identified_after = self._port.losses
+        self._errors(deadline)  # those of whoever came before
+        return text
 
     def _ask(self, query: Query, deadline: Deadline) -> tuple[Value, bytes]:
         assert query.text

@@ -105,8 +105,8 @@ class SerialSection(PortSection):
     def reads_setpoint(self, quantity: str) -> bool:
         """In SCPI, `VOLT?` returns what `VOLT 5` set, and not what the output did."""
         commands = (c for act in self.act.values() for c in (act.command, *act.choices.values()))
-        asked = self.observe[quantity].query
-        return bool(asked) and _header(str(asked)) in {f"{_header(c)}?" for c in commands if c}
+        parts = (part for command in commands if command for part in command.split(";"))
+        return _header(self.observe[quantity].query or "") in {f"{_header(p)}?" for p in parts}
 
     def make_driver(self, description: Description) -> Driver:
         queries, commands = {}, {}
@@ -192,5 +192,4 @@ class SerialSection(PortSection):
 
 
 def _header(command: str) -> str:
-    """Of the last command on a line. A Korad's `VSET1:5` is read back by `VSET1?`."""
-    return re.split(r"[ {]", command.strip().rpartition(";")[2].strip())[0].strip(":").upper()
+    return re.split(r"[ {]", command.strip())[0].strip(":").upper()
