@@ -16,7 +16,7 @@ export PATH := $(PATH):$(NGSPICE)/bin
 # Left by another ROS environment, these would put its libraries in place of ours.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE PYTHONPATH
 
-.PHONY: install demo gazebo ngspice sim lint test benchmark clean
+.PHONY: install demo gazebo ngspice sim lint test benchmark model-benchmark clean
 
 install: $(VENV)/.installed
 
@@ -50,6 +50,12 @@ benchmark: install
 	$(BIN)/python benchmarks/optimum.py
 	$(BIN)/python benchmarks/timings.py
 	$(BIN)/python benchmarks/line.py
+
+MODEL ?= smollm2:360m
+MODEL_URL ?= $(if $(filter anthropic:%,$(MODEL)),,http://127.0.0.1:11434/v1)
+
+model-benchmark: install
+	$(BIN)/python benchmarks/translation.py --model="$(MODEL)" --model-url="$(MODEL_URL)"
 
 clean:
 	rm -rf $(VENV) build *.egg-info

@@ -13,6 +13,7 @@ from cognizer_ros.drivers.person.question import Attendant
 from cognizer_ros.files.document import read_text
 from cognizer_ros.files.request import PatternFile, SolveRequest
 from cognizer_ros.files.schema import parse_positive_seconds
+from cognizer_ros.models.choice import Model
 from cognizer_ros.nodes.collector import collect_after, collecting_seldom
 from cognizer_ros.nodes.local import LocalNodes
 from cognizer_ros.reports.keyboard import Keyboard
@@ -39,6 +40,8 @@ def solve(
     subject: str = "",
     meta: Mapping[str, object] | None = None,
     ask: Attendant | None = None,
+    model: str | None = None,
+    model_url: str | None = None,
 ) -> dict[str, Any]:
     """Run a task file and return what `cognizer run --json` prints.
 
@@ -46,7 +49,11 @@ def solve(
     used. `budget` is in seconds, or text such as "500 ms". Bad input or an unusable device raises a
     `CognizerError`. Look at `result["safe"]` as well as `result["verdict"]`.
     """
-    with closing(Session(rig, namespace=namespace, sim_time=sim_time, ask=ask)) as session:
+    with closing(
+        Session(
+            rig, namespace=namespace, sim_time=sim_time, ask=ask, model=model, model_url=model_url
+        )
+    ) as session:
         return session.solve(
             task,
             budget=budget,
@@ -74,15 +81,21 @@ class Session:
         namespace: str = "",
         sim_time: bool = False,
         ask: Attendant | None = None,
+        model: str | None = None,
+        model_url: str | None = None,
     ) -> None:
         """`ask` reaches a person. Without it the terminal does, if there is one."""
         ask = ask or (Keyboard().answer if os.isatty(0) else None)
         self._stack, self._is_closed = ExitStack(), False
         self._nodes: LocalNodes | RemoteNodes
+        chosen = Model.of(model, model_url)
         if rig is not None:
-            self._nodes = LocalNodes(Path(rig), namespace, self._stack, ask, sim_time=sim_time)
-        elif sim_time:
-            raise InputError("simulated time is chosen where the nodes start. Give it with a rig.")
+            self._nodes = LocalNodes(
+                Path(rig), namespace, self._stack, ask, sim_time=sim_time, model=chosen
+            )
+        elif sim_time or chosen:
+            what = "a model" if chosen else "simulated time"
+            raise InputError(f"{what} is chosen where the nodes start. Give it with a rig.")
         else:
             from cognizer_ros.nodes import remote  # loads ROS
 
@@ -146,7 +159,7 @@ class Session:
 
 
 def make_request(
-    task: FilePath,
+    task: FilePath | None,
     budget: float | str | None,
     accept: str | None,
     *,
@@ -165,8 +178,8 @@ def make_request(
         except InputError as error:
             raise InputError(f"budget: {error}") from None
     return SolveRequest(
-        task=read_text(Path(task)),
-        task_name=_sendable(os.fspath(task)),
+        task="" if task is None else read_text(Path(task)),
+        task_name=_sendable(os.fspath(task or "")),
         budget_s=budget_s,
         accept=None if accept is None else Standing.parse(accept),
         repair=repair,

@@ -8,5 +8,6 @@ string reason
 bool expired
 bool lost
 string note
+uint32 tokens
 string doubt
 Sighting[] passed_over

@@ -23,3 +23,4 @@ RepairReport[] repairs
 Evidence[] evidence
 CheckReport[] checks
 Decision[] decisions
+Consulted[] consultations

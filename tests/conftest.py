@@ -16,6 +16,7 @@ import pytest
 from far_ends import Scripted
 from rclpy.node import Node
 from robot import Robot
+from scripted_model import ScriptedModel
 from virtual_world import CONFIG
 
 from cognizer_ros.nodes.spinning import ros_context
@@ -34,6 +35,7 @@ os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 COGNIZER = shutil.which("cognizer", path=f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+KEY = "secret-key-for-tests"
 TASK = CONFIG / "regulator.task.yaml"
 
 
@@ -190,6 +192,18 @@ def contexts():
 def robot(contexts, lab):
     with ExitStack() as stack:
         yield Robot(contexts, lab, stack)
+
+
+@pytest.fixture
+def model(monkeypatch):
+    for name in (
+        "OPENAI_API_KEY",
+        "ANTHROPIC_API_KEY",
+    ):  # whoever runs the tests may have real ones
+        monkeypatch.setenv(name, KEY)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with closing(ScriptedModel()) as server:
+        yield server
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import pytest
 from virtual_world import BENCH, POWERED, REGULATOR, WORKSHOP, Offering, VirtualWorld, regulator
 
 from cognizer_ros.core.admission import admit, assemble
+from cognizer_ros.core.consultation import Completion
 from cognizer_ros.core.evidence import Reading
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.outcome import Argument
@@ -14,6 +15,8 @@ from cognizer_ros.core.standing import Standing
 from cognizer_ros.core.task import Policy
 from cognizer_ros.core.unit import Backbone
 from cognizer_ros.core.world import World
+from cognizer_ros.proposers.library import Library
+from cognizer_ros.proposers.model import ModelProposer
 from cognizer_ros.runtime.protocol import Cancel
 from cognizer_ros.runtime.requests import Intervene, Lease, Observe, ObserveMany, Operation
 
@@ -364,8 +367,10 @@ def test_rule_17_prices_are_measured_round_trips_and_tokens_are_charged():
 
     def spent(tokens):
         world = lossy()
-        thought = world.backbone("thought", "{fed: vin > 1 V}", tokens=tokens)
-        return world.run(RAIL, Offering("rail", thought), seconds_per_token=0.01)["spent_s"]
+        world.bench.complete = lambda prompt, deadline: Completion('{"units": []}', tokens)
+        task = world.task(RAIL)
+        model = ModelProposer(Library((), task, world.rig), task, ())
+        return world.run(task, model, seconds_per_token=0.01)["spent_s"]
 
     assert spent(300) - spent(0) == pytest.approx(3)
 

@@ -21,6 +21,15 @@ _patterns = click.option(
     "--patterns", multiple=True, type=_PATH, help="A file or folder of your own patterns."
 )
 _sim_time = click.option("--sim-time", is_flag=True, help="Time motions and rates by /clock.")
+_model = click.option("--model", metavar="NAME", help="A language model, or anthropic:NAME.")
+_model_url = click.option("--model-url", metavar="URL", help="Its OpenAI-compatible server.")
+_accept = click.option(
+    "--accept", metavar="STANDING", help="The weakest evidence that counts: simulated, say."
+)
+_repair = click.option(
+    "--repair", is_flag=True, help="Try remedies, and the candidates of patterns."
+)
+_own_rig = click.option("--rig", type=_PATH, required=True, help="The rig whose nodes to start.")
 _FAULTS = (
     "Faults of the bench: short, lossy-lead, drifted-reference, thermal-foldback. Of the rover: "
     "covered-camera, dead-lidar, flat-battery, no-drive, ice, loose-box, fixed-box. Of the buck "
@@ -43,10 +52,8 @@ def main() -> None:
 @click.argument("task", type=_PATH)
 @click.option("--rig", type=_PATH, help="Start this rig's nodes. Otherwise use those running.")
 @click.option("--budget", metavar="TIME", help="Such as 20s. Replaces the task's own.")
-@click.option(
-    "--accept", metavar="STANDING", help="The weakest evidence that counts: simulated, say."
-)
-@click.option("--repair", is_flag=True, help="Try remedies, and the candidates of patterns.")
+@_accept
+@_repair
 @click.option("--all", "settle_all", is_flag=True, help="Do not stop at the first refuted claim.")
 @click.option("--why", is_flag=True, help="Show every choice, with its options and prices.")
 @click.option("--subject", default="", metavar="ID", help="The unit under test, for the record.")
@@ -58,6 +65,8 @@ def main() -> None:
 @_json
 @_namespace
 @_sim_time
+@_model
+@_model_url
 def run(
     task: Path,
     rig: Path | None,
@@ -75,6 +84,8 @@ def run(
     as_json: bool,
     namespace: str,
     sim_time: bool,
+    model: str | None,
+    model_url: str | None,
 ) -> None:
     """Settle a task against a rig."""
     if loop and subject:
@@ -97,24 +108,132 @@ def run(
             meta=meta,
         )
         return run_and_show(
-            request, rig, namespace, as_json=as_json, sim_time=sim_time, why=why, loop=loop
+            request,
+            rig,
+            namespace,
+            as_json=as_json,
+            sim_time=sim_time,
+            why=why,
+            loop=loop,
+            model=model,
+            model_url=model_url,
         )
 
     _exit_with(work, as_json=as_json)
 
 
 @main.command()
-@click.option("--rig", type=_PATH, required=True, help="The rig whose nodes to start.")
+@click.argument("question")
+@_own_rig
+@_model
+@_model_url
+@click.option("--save", type=_PATH, metavar="FILE", help="Keep the translation as a new task file.")
+@click.option(
+    "--permit", "permits", multiple=True, metavar="CONTROL", help="One that a remedy may set."
+)
+@click.option("--budget", metavar="TIME", help="For translating and measuring. Default: 60s.")
+@_accept
+@_repair
+@_store
+@_json
+@_namespace
+@_sim_time
+def ask(
+    question: str,
+    rig: Path,
+    model: str | None,
+    model_url: str | None,
+    save: Path | None,
+    permits: tuple[str, ...],
+    budget: str | None,
+    accept: str | None,
+    repair: bool,
+    store: Path | None,
+    as_json: bool,
+    namespace: str,
+    sim_time: bool,
+) -> None:
+    """Ask in plain words. A model's translation counts only once you confirm it."""
+
+    def work() -> int:
+        from cognizer_ros.api import make_request
+        from cognizer_ros.cli.asking import ask_and_show
+        from cognizer_ros.models.choice import Model
+
+        options = make_request(None, budget, accept, repair=repair, settle_all=False, store=store)
+        chosen = Model.of(model, model_url)
+        return ask_and_show(
+            question,
+            options,
+            rig,
+            namespace,
+            chosen,
+            permits=permits,
+            save=save,
+            as_json=as_json,
+            sim_time=sim_time,
+        )
+
+    _exit_with(work, as_json=as_json)
+
+
+@main.command()
+@_own_rig
+@click.option(
+    "--act",
+    "acts",
+    multiple=True,
+    metavar="CONTROL",
+    help="One that agents may set; or 'open' for those that the rig opens to models, or 'all'.",
+)
+@click.option("--budget", metavar="TIME", help="The most that one call may spend. Default: 60s.")
+@_accept
 @_store
 @_namespace
 @_sim_time
-def up(rig: Path, store: Path | None, namespace: str, sim_time: bool) -> None:
+def mcp(
+    rig: Path,
+    acts: tuple[str, ...],
+    budget: str | None,
+    accept: str | None,
+    store: Path | None,
+    namespace: str,
+    sim_time: bool,
+) -> None:
+    """Serve a rig to an agent, over MCP on standard input. Without --act, it only looks."""
+
+    def work() -> int:
+        from cognizer_ros.api import make_request
+        from cognizer_ros.cli.serving import serve_agents
+
+        options = make_request(None, budget, accept, repair=False, settle_all=False, store=store)
+        return serve_agents(options, rig, namespace, acts, sim_time=sim_time)
+
+    _exit_with(work)
+
+
+@main.command()
+@_own_rig
+@_store
+@_namespace
+@_sim_time
+@_model
+@_model_url
+def up(
+    rig: Path,
+    store: Path | None,
+    namespace: str,
+    sim_time: bool,
+    model: str | None,
+    model_url: str | None,
+) -> None:
     """Keep a rig's device nodes and a solver running, until Ctrl-C."""
 
     def work() -> int:
         from cognizer_ros.cli.up import keep_up
+        from cognizer_ros.models.choice import Model
 
-        return keep_up(rig, namespace, store, sim_time=sim_time)
+        return keep_up(rig, namespace, store, sim_time=sim_time, model=Model.of(model, model_url))
 
     _exit_with(work)
 

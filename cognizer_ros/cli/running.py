@@ -33,16 +33,25 @@ def run_and_show(
     why: bool = False,
     loop: bool = False,
     ask: Attendant | None = None,
+    model: str | None = None,
+    model_url: str | None = None,
 ) -> int:
     keyboard = Keyboard()
     with stop_requests() as stop_requested:
-        session = Session(rig, namespace=namespace, sim_time=sim_time, ask=ask or keyboard.answer)
+        session = Session(
+            rig,
+            namespace=namespace,
+            sim_time=sim_time,
+            ask=ask or keyboard.answer,
+            model=model,
+            model_url=model_url,
+        )
 
         def run(request: SolveRequest) -> ExitStatus:
-            with _live_tree(keyboard, shown=sys.stderr.isatty() and not as_json) as on_progress:
+            with live_tree(keyboard, shown=sys.stderr.isatty() and not as_json) as on_progress:
                 report = session.submit(request, Watcher(on_progress, stop_requested))
-            _print(json.dumps(report.as_json) if as_json else _for_people(report, why=why))
-            return _STATUS[report.verdict] if report.safe else ExitStatus.UNSAFE
+            print_result(json.dumps(report.as_json) if as_json else for_people(report, why=why))
+            return exit_status(report)
 
         with closing(session):
             if not loop:
@@ -51,14 +60,18 @@ def run_and_show(
             return run_each_unit(request, run, keyboard, stop_requested, as_json=as_json)
 
 
-def _print(text: str) -> None:
+def exit_status(report: Report) -> ExitStatus:
+    return _STATUS[report.verdict] if report.safe else ExitStatus.UNSAFE
+
+
+def print_result(text: str) -> None:
     try:
         print(text, flush=True)
     except BrokenPipeError:  # as under `| head`: the status must still be the verdict's
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _for_people(report: Report, *, why: bool) -> str:
+def for_people(report: Report, *, why: bool) -> str:
     from rich.console import Console
 
     from cognizer_ros.reports.terminal import render
@@ -71,7 +84,7 @@ def _for_people(report: Report, *, why: bool) -> str:
 
 
 @contextmanager
-def _live_tree(keyboard: Keyboard, *, shown: bool) -> Iterator[Callable[[Progress], None] | None]:
+def live_tree(keyboard: Keyboard, *, shown: bool) -> Iterator[Callable[[Progress], None] | None]:
     if not shown:
         yield None
         return

@@ -10,6 +10,7 @@ from cognizer_ros.core.exit_status import ExitStatus
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.rig_file import read_rig
+from cognizer_ros.models.choice import Model
 from cognizer_ros.nodes.children import child
 from cognizer_ros.nodes.signals import stop_requests
 from cognizer_ros.nodes.topology import absolute_namespace, processes
@@ -17,10 +18,14 @@ from cognizer_ros.nodes.topology import absolute_namespace, processes
 _POLL_S = 0.05
 
 
-def keep_up(rig_path: Path, namespace: str, store: Path | None, *, sim_time: bool) -> int:
+def keep_up(
+    rig_path: Path, namespace: str, store: Path | None, *, sim_time: bool, model: Model | None
+) -> int:
     written = read_rig(Document.load(rig_path)).rig
+    if model:
+        model.connect()  # so that a missing SDK is named here
     namespace = absolute_namespace(namespace)
-    commands = processes(rig_path, namespace, store, sim_time=sim_time)
+    commands = processes(rig_path, namespace, store, sim_time=sim_time, model=model)
     with stop_requests() as stop_requested, child(commands.devices) as devices:
         described = _describe(written, namespace, lambda: devices.poll() is not None)
         for device in described.devices.values():

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from cognizer_ros.core.consultation import Consultation
 from cognizer_ros.core.evidence import Reading
 from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Outcome
@@ -38,5 +39,5 @@ class Proposer(Protocol):
     def needs(self, anchor: Anchor, rig: Rig) -> tuple[str, ...]:
         """Quantities that it must know to choose a backbone for this anchor."""
 
-    def propose(self, anchor: Anchor, rig: Rig) -> Backbone | None:
+    def propose(self, anchor: Anchor, rig: Rig) -> Backbone | Consultation | None:
         """A backbone that is not in `anchor.tried`, if it has one."""

@@ -76,6 +76,7 @@ class Control:
     price_s: float = 0.0
     role: str = ""
     group: str = ""
+    open_to_models: bool = False
 
     def parse(self, text: str) -> Setting:
         is_word = self.choices or text == self.safe

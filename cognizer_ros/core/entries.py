@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from cognizer_ros.core.evidence import Reading, Refusal
-from cognizer_ros.core.report import CheckReport, Decision, RepairReport
+from cognizer_ros.core.report import CheckReport, Consulted, Decision, RepairReport
 from cognizer_ros.core.settings import Setting
 
 
@@ -32,4 +32,4 @@ class Priced:
     seconds: float
 
 
-Entry = Reading | Refusal | Acted | Priced | Decision | CheckReport | RepairReport
+Entry = Reading | Refusal | Acted | Priced | Decision | CheckReport | RepairReport | Consulted

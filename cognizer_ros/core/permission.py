@@ -1,11 +1,12 @@
 """What a proposer may have the bench do. The task's own claims were vetted with its file."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting, Settings, Value
-from cognizer_ros.core.task import Task
+from cognizer_ros.core.task import Permit, Task
 from cognizer_ros.core.unit import Unit
 
 
@@ -31,6 +32,32 @@ def forbidden(
 def out_of_bounds(settings: Settings, task: Task, rig: Rig, remedies: Settings = ()) -> str | None:
     outside = (s for s in settings if not _is_permitted(s, task, rig, remedies))
     return next((f"the task does not permit {setting}" for setting in outside), None)
+
+
+def with_open_controls(task: Task, rig: Rig) -> Task:
+    """For a run with a model. The task's own permit for a control stands."""
+    permitted = {permit.control for permit in task.permits} | rig.routing
+    opened = (name for name in rig.open_to_models if name not in permitted)
+    return replace(task, permits=(*task.permits, *map(Permit, opened)))
+
+
+def within_reach(rig: Rig, settable: Collection[str]) -> Rig:
+    """Without the channels that could be read only by setting something else."""
+    routed = {
+        c
+        for each in rig.channels.values()
+        for c in each
+        if any(s.control not in settable for s in c.via)
+    }
+    lost = tuple(replace(channel, via=()) for channel in {c.quantity: c for c in routed}.values())
+    return Rig(
+        replace(
+            device,
+            channels=tuple(channel for channel in device.channels if channel not in routed),
+            unmeasured=(*device.unmeasured, *lost),
+        )
+        for device in rig.devices.values()
+    )
 
 
 def _is_permitted(setting: Setting, task: Task, rig: Rig, remedies: Settings) -> bool:

@@ -135,6 +135,16 @@ class Decision:
     reason: str
 
 
+@dataclass(frozen=True, slots=True)
+class Consulted:
+    purpose: str
+    data: str
+    reply: str
+    tokens: int
+    seconds: float
+    problem: str
+
+
 @dataclass(frozen=True)
 class Report:
     run: str
@@ -161,6 +171,7 @@ class Report:
     evidence: tuple[Evidence, ...]
     checks: tuple[CheckReport, ...]
     decisions: tuple[Decision, ...]
+    consultations: tuple[Consulted, ...]
 
     @cached_property
     def as_json(self) -> dict[str, Any]:

@@ -61,6 +61,10 @@ class Rig:
         self.quantities[name] = quantity
         self._terms[name] = Term(quantity.unit, quantity.choices, is_control=False)
 
+    @property
+    def open_to_models(self) -> list[str]:
+        return [name for name, control in self.controls.items() if control.open_to_models]
+
     def upstream(self, quantity: str) -> list[str]:
         """The stages that feed it, from the first."""
         stages: dict[str, None] = {quantity: None}

@@ -103,9 +103,9 @@ async def _check_whole(
             await chain.note(claim, admit(claim, earlier.trials, inquiry, earlier.argument))
     whole = assemble([chain.outcomes[claim] for claim in inquiry.objective])
     await Record(CheckedWhole(anchor.goal, whole))
-    last = inquiry.objective[-1]
-    is_objection = last.unit is inquiry.task.whole and chain.outcomes[last].failed
-    return (last, chain.outcomes[last]) if is_objection else None
+    if inquiry.task.whole and (outcome := chain.outcomes[last := inquiry.objective[-1]]).failed:
+        return last, outcome
+    return None
 
 
 def _child(claim: Obligation, objection: Outcome) -> Anchor:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from cognizer_ros.core.checks.check import Formula
+from cognizer_ros.core.report import Consulted
 from cognizer_ros.core.settings import Settings, Value, overlay
 from cognizer_ros.core.standing import DEFAULT_STANDING, Standing
 from cognizer_ros.core.unit import Unit
@@ -41,6 +42,10 @@ class Task:
     subject: str = ""
     """The unit under test. Like `meta`, it is only for the record."""
     meta: Settings = ()
+    drafting: tuple[Consulted, ...] = ()
+    """The calls by which a model wrote it. They count against its budget."""
+    why_no_claims: str = ""
+    """Of a task that only looks."""
 
     def units(self) -> Iterator[Unit]:
         """Every unit that is written, assumptions included."""
@@ -86,3 +91,6 @@ class Policy:
     """How many are tried at one node."""
     depth: int = MAX_DEPTH
     seconds_per_token: float = 0.001
+
+    def price_s(self, consulted: Consulted) -> float:
+        return consulted.seconds + consulted.tokens * self.seconds_per_token

@@ -127,5 +127,3 @@ class Backbone:
     """Its units together imply the anchor's claim. For a reviewed pattern to say, not a model."""
     has_candidate: bool = False
     """The remedy of its first unit is a new answer, and its units speak of that answer."""
-    tokens: int = 0
-    """What it cost to think of, charged to the budget."""

@@ -7,6 +7,7 @@ from decimal import Decimal
 from enum import Enum, auto
 from typing import Protocol, runtime_checkable
 
+from cognizer_ros.core.consultation import Completion, Prompt
 from cognizer_ros.core.errors import DeviceError
 from cognizer_ros.core.settings import Setting, Value
 from cognizer_ros.core.standing import Standing
@@ -35,6 +36,7 @@ class RefusedError(DeviceError):
     def __init__(self, reason: str, raw: bytes = b"") -> None:
         super().__init__(reason)
         self.raw = raw
+        self.tokens = 0
 
 
 class UnreachableError(RefusedError):
@@ -69,6 +71,10 @@ class Deadline:
             self.clock.sleep(max(0.0, min(left, POLL_S, self.at - self.clock.now())))
 
 
+Complete = Callable[[Prompt, Deadline], Completion]
+"""Reaches a language model. It raises nothing, and ends by the deadline."""
+
+
 @dataclass(frozen=True)
 class Identity:
     text: str
@@ -92,6 +98,8 @@ class Sample:
     """Makes `raw`, where that is slow to make or to send."""
     noise: Decimal = Decimal(0)
     """Of a mean: how far it may be from that of endless samples."""
+    tokens: int = 0
+    """That a language model spent on it."""
 
     def bytes_now(self) -> bytes:
         return self.frame() if self.frame else self.raw

@@ -3,6 +3,7 @@
 from importlib.metadata import entry_points
 
 from cognizer_ros.core.errors import InputError, suggest
+from cognizer_ros.drivers.agent.schema import AgentSection
 from cognizer_ros.drivers.camera_schema import CameraSection
 from cognizer_ros.drivers.modbus.schema import ModbusSection
 from cognizer_ros.drivers.person.schema import PersonSection
@@ -22,6 +23,7 @@ _BUILT_IN: dict[str, type[DeviceSection]] = {
     "camera": CameraSection,
     "store": StoreSection,
     "sandbox": SandboxSection,
+    "agent": AgentSection,
 }
 
 

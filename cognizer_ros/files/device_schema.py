@@ -102,6 +102,7 @@ class ActSection(Section):
     max_time: PositiveSeconds | None = None
     price: Seconds = 0.0
     affects: Names = Field(default_factory=list)
+    open_to_models: bool = False
     role: Label | None = None
     group: Label | None = None
 

@@ -70,7 +70,13 @@ class SolveRequest:
     def bind(self, rig: Rig) -> Task:
         if not 0 <= self.budget_s < math.inf:
             raise InputError(f"the budget is {self.budget_s} s. Give a positive time.")
-        task = self.vet(self.document(), rig)
+        return self._with_options(self.vet(self.document(), rig))
+
+    def looking(self, goal: str, why: str) -> Task:
+        """A task that claims nothing, in place of its own."""
+        return self._with_options(Task(goal, why_no_claims=why))
+
+    def _with_options(self, task: Task) -> Task:
         standing = task.standing if self.accept is None else self.accept
         subject, meta = self.labels()
         budget_s = self.budget_s or task.budget_s

@@ -150,6 +150,7 @@ def _control(document: Document, device: str, name: str, act: ActSection) -> Con
         price_s=act.price,
         role=act.role or "",
         group=act.group or "",
+        open_to_models=act.open_to_models,
     )
 
 

@@ -11,9 +11,11 @@ from pathlib import Path
 
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.exit_status import ExitStatus
+from cognizer_ros.drivers.agent.driver import AgentDriver
 from cognizer_ros.drivers.base import POLL_S, SteadyClock
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.rig_file import RigFile, read_rig
+from cognizer_ros.models.choice import Model, add_model_arguments
 from cognizer_ros.nodes.graph_access import GraphAccess
 from cognizer_ros.nodes.guardian import Tether, guard
 from cognizer_ros.nodes.signals import end_soon, stop_requests
@@ -32,6 +34,7 @@ def main() -> None:
     parser.add_argument("--topics", required=True, help="the namespace of the rig's topics")
     parser.add_argument("--sim-time", action="store_true")
     parser.add_argument("--lifeline", action="store_true", help="stop when standard input ends")
+    add_model_arguments(parser)
     options = parser.parse_args()
     announce_often()
     with stop_requests() as stop_requested:
@@ -59,6 +62,10 @@ def _serve(
         access.serve(rig_file.drivers)
         station.recover(left)
         access.await_discovery()
+        model = Model.of(options.model, options.model_url)
+        for driver in rig_file.drivers.values():
+            if model and isinstance(driver, AgentDriver):
+                driver.complete = model.connect()
         if not tether.should_stop():
             _serve_nodes(devices, station, options.namespace, options.lifeline, tether)
         end_soon()

@@ -12,6 +12,7 @@ from cognizer_ros.core.errors import CognizerError, InputError
 from cognizer_ros.core.exit_status import ExitStatus
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.rig_file import read_rig
+from cognizer_ros.models.choice import Model
 from cognizer_ros.nodes.topology import command, processes
 
 Given = Mapping[str, str]
@@ -23,7 +24,11 @@ _OPTIONAL = {
     "patterns": "a file or folder of your own patterns",
     "subject": "the unit under test, for the record",
     "meta": "more for the record, as NAME=VALUE;NAME=VALUE",
+}
+_OF_THE_NODES = {
     "store": "folder of the ledger",
+    "model": "the name of a language model, which may then propose",
+    "model_url": "its OpenAI-compatible server",
 }
 
 
@@ -44,7 +49,8 @@ def describe_launch(
             raise InputError("no rig was given. Add rig:=FILE.")
         run = _run_command(given, rig)  # a bad rig or task fails the launch itself
         simulated = given["use_sim_time"].lower() == "true"
-        commands = processes(rig, given["namespace"], path_of(given, "store"), sim_time=simulated)
+        model, store = Model.of(given["model"], given["model_url"]), path_of(given, "store")
+        commands = processes(rig, given["namespace"], store, sim_time=simulated, model=model)
         parts = (("devices", commands.devices, Shutdown()), ("solver", commands.solver, Shutdown()))
         return [
             ExecuteProcess(cmd=cmd, name=name, output="screen", on_exit=on_exit)
@@ -64,7 +70,7 @@ def describe_launch(
             ),
             *(
                 DeclareLaunchArgument(name, default_value="", description=text)
-                for name, text in _OPTIONAL.items()
+                for name, text in (_OPTIONAL | _OF_THE_NODES).items()
             ),
             OpaqueFunction(function=start),
         ]
@@ -74,7 +80,7 @@ def describe_launch(
 def _run_command(given: Given, rig: Path) -> list[str] | None:
     written = read_rig(Document.load(rig)).rig
     if (task := path_of(given, "task")) is None:
-        if spare := [name for name in _OPTIONAL if name != "store" and given[name]]:
+        if spare := [name for name in _OPTIONAL if given[name]]:
             raise InputError(f"'{spare[0]}' is about a task. Add task:=FILE.")
         return None
     budget, accept = given["budget"] or None, given["accept"] or None

@@ -12,7 +12,7 @@ import cognizer_ros.srv as srv
 from cognizer_ros.core.devices import Description
 from cognizer_ros.core.errors import DeviceError
 from cognizer_ros.core.rig import Rig
-from cognizer_ros.drivers.base import Deadline, SteadyClock
+from cognizer_ros.drivers.base import Complete, Deadline, SteadyClock
 from cognizer_ros.nodes.asker import Asker
 from cognizer_ros.nodes.motion_links import MotionLinks
 from cognizer_ros.nodes.wire import fill, unpack
@@ -20,8 +20,10 @@ from cognizer_ros.runtime.handwork import ask_for
 from cognizer_ros.runtime.protocol import Call, Reply
 from cognizer_ros.runtime.requests import (
     Acknowledgement,
+    Answer,
     Collect,
     Collected,
+    Consult,
     Describe,
     Handwork,
     Intervene,
@@ -49,8 +51,8 @@ _SERVICES: dict[type, tuple[str, Any, Any]] = {
 
 
 class Links:
-    def __init__(self, node: Node) -> None:
-        self._node = node
+    def __init__(self, node: Node, complete: Complete | None = None) -> None:
+        self._node, self.complete = node, complete
         self._clients: dict[str, dict[type, Any]] = {}
         self._unanswered: dict[Any, Any] = {}
         self._motions = MotionLinks(node)
@@ -116,14 +118,13 @@ class Links:
         if isinstance(request := call.request, Perform):
             self._motions.start(call, deliver)
         elif isinstance(request, Handwork):
-            self._is_over = is_over = threading.Event()
-            work = partial(
-                ask_for,
-                request,
-                self._asker.put,
-                Deadline(SteadyClock(), interrupted=is_over.is_set),
+            self._aside(partial(ask_for, request, self._asker.put), call, deliver)
+        elif isinstance(request, Consult):
+            complete = self.complete
+            assert complete
+            self._aside(
+                lambda d: complete(request.prompt, d.within(request.timeout_s)), call, deliver
             )
-            threading.Thread(target=lambda: deliver(Reply(call, work())), daemon=True).start()
         else:
             self._ask(call.device, request, lambda a: deliver(Reply(call, a)))
 
@@ -135,9 +136,17 @@ class Links:
 
     def forget_unanswered(self) -> None:
         self._is_over.set()
+        self._is_over = threading.Event()
         while self._unanswered:
             future, client = self._unanswered.popitem()
             client.remove_pending_request(future)
+
+    def _aside(
+        self, work: Callable[[Deadline], Answer], call: Call, deliver: Callable[[Reply], None]
+    ) -> None:
+        """On a thread of its own, until the run is over."""
+        deadline = Deadline(SteadyClock(), interrupted=self._is_over.is_set)
+        threading.Thread(target=lambda: deliver(Reply(call, work(deadline))), daemon=True).start()
 
     def _ask(self, device: str, request: Any, deliver: Callable[[Any], None]) -> None:
         _, service, answer_kind = _SERVICES[type(request)]

@@ -14,10 +14,13 @@ from rclpy.context import Context
 from rclpy.node import Node
 
 from cognizer_ros.action import Solve
+from cognizer_ros.core.anchor import Proposer
 from cognizer_ros.core.errors import CognizerError, DeviceError, StoreError
+from cognizer_ros.core.permission import with_open_controls
 from cognizer_ros.core.report import Progress, Report, Watcher
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.task import Task
+from cognizer_ros.drivers.base import Complete
 from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.files.rig_file import SOLVER_NAME
 from cognizer_ros.nodes.collector import collect_after, collecting_seldom
@@ -27,6 +30,7 @@ from cognizer_ros.nodes.links import Links
 from cognizer_ros.nodes.spinning import on_worker
 from cognizer_ros.nodes.wire import fill, unpack
 from cognizer_ros.proposers.library import Library
+from cognizer_ros.proposers.model import ModelProposer
 from cognizer_ros.runtime.run import Run
 from cognizer_ros.store.ledger import Ledger, default_store
 
@@ -34,11 +38,17 @@ _HEARTBEAT_S = 0.5
 
 
 class SolverNode(Node):
-    def __init__(self, namespace: str, context: Context, store: Path | None = None) -> None:
+    def __init__(
+        self,
+        namespace: str,
+        context: Context,
+        store: Path | None = None,
+        complete: Complete | None = None,
+    ) -> None:
         super().__init__(
             SOLVER_NAME, namespace=namespace, context=context, start_parameter_services=False
         )
-        self.links = Links(self)
+        self.links = Links(self, complete)
         self._health = Health(self)
         self._store = store or default_store()
         self._ledger: Ledger | None = None
@@ -62,12 +72,18 @@ class SolverNode(Node):
         name = request.task_name or "task"
         subject = f"{Path(name).name}: {task.goal}"
         started = datetime.now(timezone.utc).strftime("%Y%m%d-%H%M%S")
+        written, library = task, request.library()
+        if self.links.complete and not task.why_no_claims:
+            task = with_open_controls(task, rig)
+            proposer: Proposer = ModelProposer(Library(library, task, rig), task, written.permits)
+        else:
+            proposer = Library(library, task, rig)
         run = Run(
             f"{started}-{uuid.uuid4().hex[:8]}",
             task,
             rig,
             policy,
-            [Library(request.library(), task, rig)],
+            [proposer],
             experience=ledger.recall(rig, subject),
         )
         ledger.begin(run.id, name, request.task, task, rig, policy)

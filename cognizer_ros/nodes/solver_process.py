@@ -6,6 +6,7 @@ import sys
 import time
 from pathlib import Path
 
+from cognizer_ros.models.choice import Model, add_model_arguments
 from cognizer_ros.nodes.signals import end_soon, stop_requests
 from cognizer_ros.nodes.topology import announce_often
 
@@ -18,6 +19,7 @@ def main() -> None:
     parser.add_argument("--namespace", required=True)
     parser.add_argument("--store", type=Path)
     parser.add_argument("--lifeline", action="store_true", help="stop when standard input ends")
+    add_model_arguments(parser)
     options = parser.parse_args()
     announce_often()
     watched = [sys.stdin] if options.lifeline else []
@@ -26,8 +28,11 @@ def main() -> None:
         from cognizer_ros.nodes.solver_node import SolverNode
         from cognizer_ros.nodes.spinning import ros_context, spinning
 
+        model = Model.of(options.model, options.model_url)
         with ros_context() as context:
-            node = SolverNode(options.namespace, context, options.store)
+            node = SolverNode(
+                options.namespace, context, options.store, model.connect() if model else None
+            )
             node.offer_action()
             with spinning(node):
                 while not stop_requested() and not select.select(watched, [], [], _POLL_S)[0]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.files.shipped import shipped
+from cognizer_ros.models.choice import Model
 
 _DISCOVERY_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 
@@ -27,12 +28,14 @@ def processes(
     *,
     sim_time: bool = False,
     within: str = "",
+    model: Model | None = None,
 ) -> Processes:
     """A rig's topics are relative to `namespace`. Our nodes are there too, or `within` it."""
     topics = absolute_namespace(namespace)
     shared = f"--namespace={topics.rstrip('/')}/{within}" if within else f"--namespace={topics}"
-    devices = [shared, f"--rig={rig}", f"--topics={topics}", *["--sim-time"] * sim_time]
-    solver = [shared, *([f"--store={store}"] if store else [])]
+    chosen = model.arguments if model else []
+    devices = [shared, *chosen, f"--rig={rig}", f"--topics={topics}", *["--sim-time"] * sim_time]
+    solver = [shared, *chosen, *([f"--store={store}"] if store else [])]
     return Processes(
         command("nodes.device_process", *devices), command("nodes.solver_process", *solver)
     )

@@ -53,15 +53,19 @@ class Library:
         )
 
     def propose(self, anchor: Anchor, rig: Rig) -> Backbone | None:
+        return next(self.window(anchor), None)
+
+    def window(self, anchor: Anchor) -> Iterator[Backbone]:
+        """All that apply here, and have not been tried."""
         backbones = (self._backbone(situation, match) for situation, match in self._matches(anchor))
-        return next(filter(None, backbones), None)
+        return filter(None, backbones)
 
     @cached_property
     def _roles(self) -> Roles:
         return Roles(self._rig, self._task.named)
 
     def _matches(self, anchor: Anchor) -> Iterator[tuple[Situation, _Match]]:
-        if not (question := anchor.question) or (anchor.objection and _is_a_cause(question)):
+        if not (question := anchor.question) or (anchor.objection and is_a_cause(question)):
             return
         if question.unit.check.totals:  # a pattern speaks of one point
             return
@@ -170,7 +174,7 @@ class Library:
         return bool(arranged) and (parent.gated or arranged <= {*situation.settings})
 
 
-def _is_a_cause(question: Obligation) -> bool:
+def is_a_cause(question: Obligation) -> bool:
     """An assumption that the task's author wrote, or an experiment, is an answer as it stands."""
     unit = question.unit
     if question.is_proposed:

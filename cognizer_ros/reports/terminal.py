@@ -62,7 +62,8 @@ def render(report: Report, *, why: bool = False) -> RenderableType:
     readings = f"{len(report.evidence)} reading{'s' * (len(report.evidence) != 1)}"
     spent = f"{report.spent_s:.2f} s of {report.budget_s:g} s"
     footer = Text(f"{spent}, {readings}, {safe}, run {report.run}", "dim")
-    parts += ["", _tree(report.claims)]
+    if report.claims:
+        parts += ["", _tree(report.claims)]
     if report.recorded:
         parts += ["", _records(report.recorded, report.settings)]
     descents = [d for d in report.decisions if d.route is Route.DESCEND and d.channel]
@@ -97,9 +98,12 @@ def _summary(report: Report) -> Iterator[tuple[str, str]]:
         yield "" if cause.meaning else kind, f"{cause.claim}: {cause.reason}"
         if cause.remedy_withheld:
             yield "remedy", f"{show_settings(cause.remedy)} ({cause.remedy_withheld})"
+    for problem in [*{call.problem: None for call in report.consultations if call.problem}][:2]:
+        if problem not in report.reason:
+            yield "model", problem
     if report.repairs:
         yield "settings in force", show_settings(report.settings)
-    if report.verdict is not Verdict.INCONCLUSIVE:
+    if report.verdict is not Verdict.INCONCLUSIVE or not report.claims:
         return
     settled = (Status.PASSED, Status.FAILED)
     still_open = [c for c in report.claims if not c.parent and c.status not in settled]

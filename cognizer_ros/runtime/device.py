@@ -231,6 +231,7 @@ class Device:
                 reason=station.motions.excuse(request.holder) or str(error),
                 expired=isinstance(error, ExpiredError),
                 lost=isinstance(error, UnreachableError),
+                tokens=error.tokens,
             )
         later = request.frame_later and not sample.doubt
         ticket = self.frames.put(sample.frame) if later and sample.frame else ""
@@ -243,6 +244,7 @@ class Device:
             passed_over=tuple(Sighting(s.value, s.bytes_now()) for s in sample.passed_over),
             frame=ticket,
             noise=sample.noise,
+            tokens=sample.tokens,
         )
 
     def _read(self, request: Observe, deadline: Deadline) -> Sample:

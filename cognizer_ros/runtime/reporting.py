@@ -17,6 +17,7 @@ from cognizer_ros.core.report import (
     Cause,
     CheckReport,
     ClaimReport,
+    Consulted,
     Decision,
     Limit,
     RepairReport,
@@ -44,6 +45,7 @@ class Reporter:
         self.tree = Tree()
         self.readings: list[Reading] = []
         self.decisions: list[Decision] = []
+        self.consultations: list[Consulted] = []
         self._run, self._inquiry, self._prices = run, inquiry, prices
         self._checks: list[CheckReport] = []
         self._repairs: list[RepairReport] = []
@@ -86,7 +88,7 @@ class Reporter:
             run=self._run,
             goal=task.goal,
             verdict=whole.verdict,
-            reason=_reason(whole, objective, ending),
+            reason=_reason(whole, objective, ending) if objective else task.why_no_claims,
             standing=min(counted, default=None),
             required_standing=task.standing,
             repaired=bool(self._repairs),
@@ -107,6 +109,7 @@ class Reporter:
             evidence=tuple(reading.evidence for reading in self.readings),
             checks=tuple(self._checks),
             decisions=tuple(self.decisions),
+            consultations=tuple(self.consultations),
         )
 
     def _quote(self, branches: list[Branch], wanted: dict[int, list[Read]]) -> float | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum
 
+from cognizer_ros.core.consultation import Completion, Prompt
 from cognizer_ros.core.settings import Value
 from cognizer_ros.core.standing import Standing
 
@@ -43,6 +44,7 @@ class Observation:
     passed_over: tuple[Sighting, ...] = ()
     frame: str = ""
     noise: Decimal = Decimal(0)
+    tokens: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,5 +139,13 @@ class Handwork:
     timeout_s: float
 
 
-Request = Observe | ObserveMany | Intervene | Perform | Lease | Handwork
-Answer = Observation | Observations | Acknowledgement | LeaseAnswer
+@dataclass(frozen=True, slots=True)
+class Consult:
+    """For a language model, not a device."""
+
+    prompt: Prompt
+    timeout_s: float
+
+
+Request = Observe | ObserveMany | Intervene | Perform | Lease | Handwork | Consult
+Answer = Observation | Observations | Acknowledgement | LeaseAnswer | Completion

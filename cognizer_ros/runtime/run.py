@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from cognizer_ros.core.anchor import Anchor, Proposer
+from cognizer_ros.core.anchor import Proposer
 from cognizer_ros.core.chain import OUTDATED
+from cognizer_ros.core.consultation import Completion
 from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.entries import Entry
 from cognizer_ros.core.errors import DeviceError
@@ -17,13 +18,13 @@ from cognizer_ros.core.evidence import Subject
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.needs import Do, Need, Pause, Propose, Reach, Read, Record, Repair, Survey
 from cognizer_ros.core.notes import Note, Repaired
+from cognizer_ros.core.obligation import WRITTEN
 from cognizer_ros.core.outcome import Unavailable
-from cognizer_ros.core.report import Decision, Progress
+from cognizer_ros.core.report import Consulted, Decision, Progress
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting
 from cognizer_ros.core.solve import pursue
 from cognizer_ros.core.task import Policy, Task
-from cognizer_ros.core.unit import Backbone
 from cognizer_ros.core.world import World
 from cognizer_ros.planning.agenda import Agenda, Waiting
 from cognizer_ros.planning.bench import Batch, Job
@@ -32,10 +33,10 @@ from cognizer_ros.planning.experience import Experience
 from cognizer_ros.planning.odds import Odds
 from cognizer_ros.planning.plan import Planner, plan
 from cognizer_ros.planning.prices import Prices
-from cognizer_ros.proposers.written import Written
 from cognizer_ros.runtime.jobs import Ended, JobRunner
 from cognizer_ros.runtime.lease_keeper import LeaseKeeper
-from cognizer_ros.runtime.protocol import Cancel, Command, Event, Finish, Log, Reply
+from cognizer_ros.runtime.proposals import Proposals
+from cognizer_ros.runtime.protocol import Call, Cancel, Command, Event, Finish, Log, Reply
 from cognizer_ros.runtime.recorder import Recorder
 from cognizer_ros.runtime.release import assess
 from cognizer_ros.runtime.reporting import Ending, Reporter
@@ -68,7 +69,8 @@ class Run:
         self.wake_at = 0.0
         """When to send a `Tick`, if nothing else has happened by then."""
         self._task, self._rig, self._policy = task, rig, policy
-        self._proposers, self._plan = proposers, planner
+        self._plan = planner
+        self._proposals = Proposals(proposers, rig, policy, self._consulted)
         self._world = World(rig)
         self._inquiry = inquiry = Inquiry(task, rig, policy, self._world)
         self._commands: list[Command] = []
@@ -89,7 +91,7 @@ class Run:
         self._started_at: float | None = None
         self._stopped_at: float | None = None
         self._stopped_by: Unavailable | None = None
-        self._tokens_s = 0.0
+        self._charged_s = 0.0
         self._pauses: dict[Pause, float] = {}
         """When each ends."""
         self._error: DeviceError | None = None
@@ -105,11 +107,16 @@ class Run:
             self._halt(self._leases.problem)
         elif self._started_at is None and self._leases.acquired and not self._stopped_by:
             self._started_at = now
+            for consulted in self._task.drafting:
+                self._charge(consulted.seconds)
+                self._consulted(consulted)
             self._jobs.bench.settled_with_s = self._remaining_s
 
         if self._started_at is not None and self._remaining_s <= 0:
             self._stop(_OUT_OF_BUDGET)
-        if isinstance(event, Reply) and not isinstance(event.answer, LeaseAnswer):
+        if isinstance(event, Reply) and isinstance(event.answer, Completion):
+            self._propose_again(self._proposals.hear(event.call, event.answer, now))
+        elif isinstance(event, Reply) and not isinstance(event.answer, LeaseAnswer | Completion):
             self._conclude(self._jobs.hear(event.call, event.answer, now, self._remaining_s))
         self._conclude(self._jobs.tick(now, self._remaining_s))
         for job, waited_s in self._jobs.newly_overdue(now):
@@ -141,7 +148,7 @@ class Run:
         if self._started_at is None:
             return 0.0
         until = self._now if self._stopped_at is None else self._stopped_at
-        return until - self._started_at + self._tokens_s
+        return until - self._started_at + self._charged_s
 
     @property
     def _remaining_s(self) -> float:
@@ -218,13 +225,11 @@ class Run:
             case Record(note):
                 self._note(note)
             case Survey(anchor):
-                asked = () if self._stopped_by else self._proposers
+                asked = () if self._stopped_by else self._proposals.proposers
                 answer = tuple(q for p in asked for q in p.needs(anchor, self._rig))
-            case Propose(anchor):
-                answer = backbone = self._propose(anchor)
-                if backbone and anchor.question and not anchor.objection and not self._stopped_by:
-                    world = self._inquiry, self._jobs.bench, self._prices, self._remaining_s
-                    self._decided(descent(anchor, backbone, *world))
+            case Propose():
+                self._propose(need)
+                return
             case Read() if self._was_answered(need):
                 pass
             case Pause(seconds) if seconds > 0 and not self._stopped_by:
@@ -249,8 +254,7 @@ class Run:
         if isinstance(need, Pause):
             del self._pauses[need]
             self._jobs.bench.pausing = bool(self._pauses)
-        else:
-            assert isinstance(need, Read | Reach | Do | Repair)
+        elif isinstance(need, Read | Reach | Do | Repair):
             self._agenda.remove(need)
 
     def _end_pause(self, pause: Pause) -> None:
@@ -264,20 +268,31 @@ class Run:
                 reason = replace(reason, final=True)  # or it would be asked for again
             self._scheduler.answer(need, reason)
 
-    def _propose(self, anchor: Anchor) -> Backbone | None:
-        if backbone := Written().propose(anchor, self._rig):
-            return backbone
-        for proposer in self._proposers:
-            if self._stopped_by or self._remaining_s <= 0:
-                break
+    def _propose(self, need: Propose) -> None:
+        anchor, remaining_s = need.anchor, 0.0 if self._stopped_by else self._remaining_s
+        offered = self._proposals.offer(need, self._now, remaining_s)
+        if isinstance(offered, Call):
+            self._commands.append(offered)
+            return
+        if remaining_s and not (offered and offered.name == WRITTEN):
             self._effort += _RESUMPTIONS_PER_PROPOSAL
-            backbone = proposer.propose(anchor, self._rig)
-            if backbone:
-                price_s = backbone.tokens * self._policy.seconds_per_token
-                self._tokens_s += min(price_s, self._remaining_s)
-                if backbone.name not in anchor.tried:
-                    return backbone
-        return None
+        if offered and anchor.question and not anchor.objection and not self._stopped_by:
+            world = self._inquiry, self._jobs.bench, self._prices, self._remaining_s
+            self._decided(descent(anchor, offered, *world))
+        self._scheduler.answer(need, offered)
+
+    def _propose_again(self, need: Propose | None) -> None:
+        if need and self._scheduler.is_waiting(need):
+            self._propose(need)
+
+    def _consulted(self, consulted: Consulted) -> None:
+        self._charge(consulted.tokens * self._policy.seconds_per_token)
+        self._reporter.consultations.append(consulted)
+        self._log(consulted)
+
+    def _charge(self, seconds: float) -> None:
+        """For what the run's own clock does not see. It takes no more than is left."""
+        self._charged_s += min(seconds, self._remaining_s)
 
     def _conclude(self, ended: Ended | None) -> None:
         if ended is None:
@@ -321,6 +336,8 @@ class Run:
                     self._answer(read, Unavailable(reason, unaffordable=True, overdue=True))
 
     def _observed(self, channel: Channel, seen: Observation, subject: Subject) -> None:
+        if seen.tokens:
+            self._charge(seen.tokens * self._policy.seconds_per_token)
         answer = self._recorder.record(channel, seen, subject)
         if seen.expired:
             self._stop(_OUT_OF_BUDGET)
@@ -347,6 +364,8 @@ class Run:
                 self._answer(job.do, replace(reason, attempted=True))
         for need in self._agenda.everything():
             self._answer(need, reason)
+        for proposal in self._proposals.abandon(self._now):
+            self._propose_again(proposal)
         for pause in list(self._pauses):
             self._end_pause(pause)
         exposed = reversed(self._jobs.exposed)

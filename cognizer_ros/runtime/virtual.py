@@ -10,12 +10,20 @@ from cognizer_ros.core.entries import Entry
 from cognizer_ros.core.errors import CognizerError, DeviceError
 from cognizer_ros.core.report import Report
 from cognizer_ros.core.rig import Rig
-from cognizer_ros.drivers.base import Deadline, Driver
+from cognizer_ros.drivers.base import Complete, Deadline, Driver
 from cognizer_ros.drivers.person.question import Put
 from cognizer_ros.runtime.device import Device
 from cognizer_ros.runtime.handwork import ask_for
 from cognizer_ros.runtime.protocol import Call, Event, Finish, Interrupt, Log, Reply, Tick
-from cognizer_ros.runtime.requests import Answer, Handwork, Intervene, Observe, ObserveMany, Perform
+from cognizer_ros.runtime.requests import (
+    Answer,
+    Consult,
+    Handwork,
+    Intervene,
+    Observe,
+    ObserveMany,
+    Perform,
+)
 from cognizer_ros.runtime.run import Run
 from cognizer_ros.runtime.station import Station
 
@@ -44,6 +52,7 @@ class VirtualBench:
         """How long a call takes to reach its device. `None` loses it."""
         self.put: Put
         """Stands for a person, where a remedy asks for one."""
+        self.complete: Complete
         self._heap: list[tuple[float, int, Callable[[], Event | None]]] = []
         self._order = count()
         self._run: Run
@@ -98,6 +107,8 @@ class VirtualBench:
         answer: Answer
         if isinstance(request, Handwork):
             answer = ask_for(request, self.put, Deadline(self.clock))
+        elif isinstance(request, Consult):
+            answer = self.complete(request.prompt, Deadline(self.clock).within(request.timeout_s))
         elif isinstance(request, Observe):
             answer = self.devices[call.device].observe(request)
         elif isinstance(request, ObserveMany):

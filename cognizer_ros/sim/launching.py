@@ -63,7 +63,7 @@ def _require_simulated(rig: Path, ports: set[str] | None) -> None:
     read_rig(document)
     for name, keys in document.data["devices"].items():
         is_simulated = keys.get("port") in ports if ports else keys.get("driver") == "ros"
-        if not is_simulated and keys.get("driver") not in ("store", "sandbox", "person"):
+        if not is_simulated and keys.get("driver") not in ("store", "sandbox", "agent", "person"):
             raise InputError(
                 f"the rig's device '{name}' is not part of this simulation. Remove it."
             )

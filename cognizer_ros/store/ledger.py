@@ -6,6 +6,7 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import astuple
 from datetime import datetime, timezone
 from functools import lru_cache
 from pathlib import Path
@@ -15,7 +16,7 @@ from cognizer_ros.core.entries import Acted, Entry, Priced
 from cognizer_ros.core.errors import CognizerError, StoreError
 from cognizer_ros.core.evidence import Reading, Refusal
 from cognizer_ros.core.plain import plain, plain_settings
-from cognizer_ros.core.report import CheckReport, Decision, RepairReport, Report
+from cognizer_ros.core.report import CheckReport, Consulted, Decision, RepairReport, Report
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Settings
 from cognizer_ros.core.task import Policy, Task
@@ -38,6 +39,8 @@ _TABLES = {
     "checks": """claim TEXT NOT NULL, whole INTEGER NOT NULL, status TEXT NOT NULL,
         reason TEXT NOT NULL, evidence TEXT NOT NULL""",
     "repairs": "claim TEXT NOT NULL, settings TEXT NOT NULL",
+    "consultations": """purpose TEXT NOT NULL, data TEXT NOT NULL, reply TEXT NOT NULL,
+        tokens INTEGER NOT NULL, seconds REAL NOT NULL, problem TEXT NOT NULL""",
 }
 _RUNS = """id TEXT PRIMARY KEY, started_at TEXT NOT NULL, goal TEXT NOT NULL,
     task_name TEXT NOT NULL, task TEXT NOT NULL, devices TEXT NOT NULL, policy TEXT NOT NULL,
@@ -52,6 +55,14 @@ _RECORDED = (
     "CREATE INDEX recorded_by_run ON recorded (run)",
 )
 _EXPERIENCE = "CREATE TABLE experience (subject TEXT PRIMARY KEY, learned TEXT NOT NULL)"
+
+
+def _of_runs(table: str) -> tuple[str, str]:
+    shared = "run TEXT NOT NULL REFERENCES runs, at_s REAL NOT NULL"
+    index = f"CREATE INDEX {table}_by_run ON {table} (run)"
+    return f"CREATE TABLE {table} ({shared}, {_TABLES[table]})", index
+
+
 _MIGRATIONS = {
     1: (
         "ALTER TABLE readings ADD COLUMN note TEXT",
@@ -62,6 +73,7 @@ _MIGRATIONS = {
         _BY_SUBJECT,
         _EXPERIENCE,
         *_RECORDED,
+        *_of_runs("consultations"),
     ),
 }
 """From each earlier format to the next."""
@@ -103,6 +115,12 @@ class Ledger:
             query = "SELECT subject, learned FROM experience WHERE subject IN (?, ?)"
             rows = dict(self._database.execute(query, (of_rig, of_task)))
         return Experience(json.loads(rows.get(of_rig, "{}")), *json.loads(rows.get(of_task, "[]")))
+
+    def report(self, run: str) -> dict[str, Any] | None:
+        """As `--json` gave it, if the run reached a verdict."""
+        with self._reporting():
+            row = self._database.execute("SELECT report FROM runs WHERE id = ?", (run,)).fetchone()
+        return dict(json.loads(row[0])) if row and row[0] else None
 
     def remember(self, rig: Rig, task: str, experience: Experience) -> None:
         learned = (experience.prices, (experience.runs, experience.failures))
@@ -188,10 +206,8 @@ class Ledger:
         execute(f"CREATE TABLE runs ({_RUNS})")
         for statement in (_BY_SUBJECT, _EXPERIENCE, *_RECORDED):
             execute(statement)
-        for table, columns in _TABLES.items():
-            shared = "run TEXT NOT NULL REFERENCES runs, at_s REAL NOT NULL"
-            execute(f"CREATE TABLE {table} ({shared}, {columns})")
-            execute(f"CREATE INDEX {table}_by_run ON {table} (run)")
+        for statement in (each for table in _TABLES for each in _of_runs(table)):
+            execute(statement)
         execute(f"PRAGMA application_id = {_APPLICATION_ID}")
         execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
@@ -239,6 +255,8 @@ def _row(entry: Entry) -> tuple[str, tuple[Any, ...]]:
             return "decisions", (json.dumps(claims), what, *choice)
         case CheckReport(claim, whole, status, reason, evidence):
             return "checks", (claim, whole, status.value, reason, str([*evidence]))
+        case Consulted():
+            return "consultations", astuple(entry)
         case RepairReport(claim, settings):
             return "repairs", (claim, json.dumps(plain_settings(settings)))
 

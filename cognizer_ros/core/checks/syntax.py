@@ -76,6 +76,18 @@ def parse(text: str) -> Node:
     return _Parser(normalise(text).translate(_RESPELLED)).whole()
 
 
+def leaves(text: str) -> list[Number | Name | Word]:
+    """Of a check or an amount, in the order written."""
+    found: list[Number | Name | Word] = []
+    ahead = [parse(text)]
+    while ahead:
+        if isinstance(node := ahead.pop(), Apply):
+            ahead += reversed(node.arguments)
+        else:
+            found.append(node)
+    return found
+
+
 def _tokens(text: str) -> Iterator[_Token]:
     position = 0
     for _ in range(MAX_TOKENS + 1):

@@ -1,9 +1,6 @@
 """Quantities that a check script prints, having run on inputs that did not change."""
 
-import hashlib
 import json
-import os
-import tempfile
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
@@ -16,12 +13,17 @@ from cognizer_ros.drivers.base import (
     Identity,
     RefusedError,
     Sample,
-    UnreachableError,
 )
 from cognizer_ros.drivers.live.gauge import Gauge
-from cognizer_ros.drivers.sandbox.enclosure import PYTHON, Limits, execute, require_sandbox
+from cognizer_ros.drivers.sandbox.enclosure import (
+    PYTHON,
+    Limits,
+    execute,
+    last_json,
+    require_sandbox,
+)
+from cognizer_ros.drivers.sandbox.inputs import ChangedError, Inputs
 
-_MOST_BYTES = 100_000_000
 _USUAL_S = 0.05
 _LONGEST_NOTE = 300
 _EXACT_BELOW = 2**53
@@ -37,14 +39,11 @@ class SandboxDriver:
         defaults: Sequence[Setting],
     ) -> None:
         """The first of `inputs` is the script."""
-        self._inputs = [Path(os.path.normpath(path)) for path in inputs]
-        self._top = Path(os.path.commonpath([path.parent for path in self._inputs]))
+        self._inputs = Inputs(inputs)
         self._limits, self._gauges = limits, gauges
         self._spellings, self._defaults = spellings, defaults
         self._arguments: dict[str, Any] = {}
         self._has_sandbox = False
-        self._hashes: dict[Path, str] = {}
-        """As the run began."""
         self._result: tuple[dict[str, Any], bytes] | RefusedError = ({}, b"")
         self._unread: set[str] = set()
         """One execution answers for each quantity once."""
@@ -53,15 +52,11 @@ class SandboxDriver:
         if not self._has_sandbox:
             require_sandbox()
             self._has_sandbox = True
-        try:
-            self._hashes = {path: _hash(_content(path)) for path in self._inputs}
-        except RefusedError as error:
-            raise UnreachableError(str(error)) from None
+        hashes = self._inputs.seal()
         for setting in self._defaults:
             self.write(setting, deadline)
         self._unread.clear()
-        listed = (f"{path.relative_to(self._top)} {h}" for path, h in self._hashes.items())
-        return Identity(f"SHA-256 of {', '.join(listed)}", Standing.EXECUTED, _USUAL_S)
+        return Identity(hashes, Standing.EXECUTED, _USUAL_S)
 
     def write(self, setting: Setting, deadline: Deadline) -> bytes:
         value = setting.value
@@ -79,7 +74,7 @@ class SandboxDriver:
                 self._result = self._execute(deadline)
             except RefusedError as error:
                 deadline.check(error.raw)  # if that is the reason, the script is not at fault
-                self._result = RefusedError(f"{self._inputs[0].name}: {error}", error.raw)
+                self._result = RefusedError(f"{self._inputs.first.name}: {error}", error.raw)
             self._unread = {*self._gauges}
         self._unread.remove(quantity)
         if isinstance(self._result, RefusedError):
@@ -87,7 +82,7 @@ class SandboxDriver:
         printed, raw = self._result
         try:
             if (held := printed.get(quantity)) is None:
-                raise RefusedError(f"{self._inputs[0].name} printed no '{quantity}'")
+                raise RefusedError(f"{self._inputs.first.name} printed no '{quantity}'")
             if isinstance(held, int) and abs(held) > _EXACT_BELOW:
                 raise RefusedError(
                     "an integer above 2^53 would be rounded; compare it in the script"
@@ -102,41 +97,15 @@ class SandboxDriver:
         self._unread.clear()
 
     def _execute(self, deadline: Deadline) -> tuple[dict[str, Any], bytes]:
-        """It works on copies, so that a script can void its check but not harm the originals."""
-        with tempfile.TemporaryDirectory(prefix="cognizer-check-") as folder:
-            copies = {path: Path(folder, str(n)) for n, path in enumerate(self._inputs)}
-            for path, copy in copies.items():
-                copy.write_bytes(self._unchanged(path, path))
-                copy.chmod(0o700)
-            files = {path.relative_to(self._top): copy for path, copy in copies.items()}
-            script = next(iter(files))
-            command = [*(PYTHON if script.suffix == ".py" else ()), f"./{script}"]
-            raw = execute([*command, json.dumps(self._arguments)], files, self._limits, deadline)
-            for path, copy in copies.items():
-                self._unchanged(path, copy, raw)
-                self._unchanged(path, path, raw)
+        script, raw = self._inputs.first, b""
+        command = [*(PYTHON if script.suffix == ".py" else ()), f"./{script}"]
         try:
-            printed = json.loads(raw.strip().rpartition(b"\n")[2])
-        except (ValueError, RecursionError):
-            printed = None
-        if not isinstance(printed, dict):
+            with self._inputs.copies() as files:
+                raw = execute(
+                    [*command, json.dumps(self._arguments)], files, self._limits, deadline
+                )
+        except ChangedError as error:
+            raise RefusedError(str(error), raw) from None
+        if not isinstance(printed := last_json(raw), dict):
             raise RefusedError("its last line is not a JSON object", raw)
         return printed, raw
-
-    def _unchanged(self, name: Path, path: Path, raw: bytes = b"") -> bytes:
-        if _hash(content := _content(path)) != self._hashes[name]:
-            raise RefusedError(f"void, since {name.name} changed during the run", raw)
-        return content
-
-
-def _content(path: Path) -> bytes:
-    try:
-        if not path.is_file() or path.stat().st_size > _MOST_BYTES:
-            raise RefusedError(f"{path} is missing, or no file of at most 100 MB")
-        return path.read_bytes()
-    except OSError as error:
-        raise RefusedError(f"{path} cannot be read: {error.strerror}") from None
-
-
-def _hash(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()

@@ -1,5 +1,6 @@
 """Runs one command under bubblewrap: no network, only the given files, and within limits."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -72,6 +73,14 @@ def execute(
         said = "".join(c if c.isprintable() else "?" for c in last)
         raise RefusedError(f"it ended with status {status}{f': {said}' * bool(said)}", raw)
     return printed
+
+
+def last_json(printed: bytes) -> object:
+    """What its last line holds, or `None`."""
+    try:
+        return json.loads(printed.strip().rpartition(b"\n")[2])
+    except (ValueError, RecursionError):
+        return None
 
 
 def _wait(process: "subprocess.Popen[bytes]", seconds: float, deadline: Deadline) -> int | None:

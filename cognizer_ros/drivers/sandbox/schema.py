@@ -29,26 +29,33 @@ def _parse_bytes(text: object) -> int:
 _Bytes = Annotated[int, BeforeValidator(reporting(_parse_bytes))]
 
 
-class SandboxSection(DeviceSection):
-    script: FilePath
+class EnclosedSection(DeviceSection):
     files: Annotated[
         list[FilePath], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)
     ] = Field(default_factory=list)
     timeout: PositiveSeconds = 10.0
     memory: _Bytes = 10**9
     output: _Bytes = 10**6
-    observe: Mapping[Identifier, TextualObserve] = Field(default_factory=dict)
-    act: Mapping[Identifier, TextualAct] = Field(default_factory=dict)
 
     def best_standing(self) -> Standing:
         return Standing.EXECUTED
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.timeout, self.memory, self.output)
+
+
+class SandboxSection(EnclosedSection):
+    script: FilePath
+    observe: Mapping[Identifier, TextualObserve] = Field(default_factory=dict)
+    act: Mapping[Identifier, TextualAct] = Field(default_factory=dict)
 
     def make_driver(self, description: Description) -> Driver:
         if held := [control.name for control in description.controls if control.safe is None]:
             raise InputError(f"'{held[0]}' needs a 'safe' value, which is its default. Give one.")
         return SandboxDriver(
-            [*dict.fromkeys((self.script, *self.files))],
-            Limits(self.timeout, self.memory, self.output),
+            (self.script, *self.files),
+            self.limits,
             {name: Gauge(keys.unit, keys.choices) for name, keys in self.observe.items()},
             {name: keys.choices for name, keys in self.act.items()},
             [control.safe_setting for control in description.controls if control.safe_setting],

@@ -1,0 +1,1 @@
+"""A language model that tests code in the sandbox."""

@@ -1,0 +1,1 @@
+"""Language models: reaching one, and having it translate a question."""

@@ -1,0 +1,1 @@
+"""Serving outside agents over the Model Context Protocol."""
