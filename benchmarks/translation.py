@@ -1,4 +1,4 @@
-"""Puts 30 questions to a real model through `cognizer ask`, and confirms none. See docs/models.md."""
+"""Puts 30 questions to a real model through `cognizer ask`, and confirms none."""
 
 import json
 import os

@@ -251,6 +251,18 @@ def test_the_model_orders_the_patterns_but_cannot_add_to_them():
     assert usual[0] != reverse[0] and "made up" not in reverse
 
 
+def test_a_wild_guess_does_not_displace_the_cause_that_a_pattern_found():
+    def complete(prompt, data, deadline):
+        return Completion(
+            json.dumps(
+                {"patterns": []} if prompt.purpose == "order" else {"units": [unit("vout > 99 V")]}
+            )
+        )
+
+    result = consulted(VirtualWorld(truth=regulator(lead=3)), RAIL, complete, shipped_patterns())
+    assert result.blamed == [("lead loss", "lead drops little")]
+
+
 def test_an_objection_goes_back_to_the_model_and_an_open_control_allows_an_experiment():
     seen = []
 
@@ -386,5 +398,5 @@ def test_running_nodes_use_the_model_that_they_were_started_with(lab, model):
     model.script["expand"] = [{"units": [unit("vout < 5.1 V", meaning="it is [red]high")]}]
     task = lab.write("task.yaml", RAIL + "patterns: []")
     _, result = lab.run("--accept", "simulated", task=task, own_nodes=False)
-    assert result["causes"][0]["meaning"] == "in the model's words: it is [red]high"
+    assert result["causes"][0]["meaning"] == "a model's guess: it is [red]high"
     assert result["consultations"][0]["tokens"] == 100

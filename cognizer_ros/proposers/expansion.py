@@ -16,6 +16,7 @@ from cognizer_ros.core.unit import Action, Unit
 from cognizer_ros.proposers.replies import Assignment, Shape, tidy
 
 _MOST = 6
+_GUESS = "a model's guess"
 
 
 class _Premise(Shape):
@@ -73,7 +74,10 @@ class Vetting:
         if unpermitted := [s.control for s in remedy if s.control not in self.mendable]:
             self.objections.append(f"the task permits no remedy on {unpermitted[0]}")
         unit = Unit(
-            tidy(proposal.name) or tidy(check.text), check, remedy=() if unpermitted else remedy
+            tidy(proposal.name) or tidy(check.text),
+            check,
+            meaning=_GUESS,
+            remedy=() if unpermitted else remedy,
         )
         if not isinstance(proposal, _Proposal):
             return unit
@@ -86,7 +90,7 @@ class Vetting:
             do=bounded(action, self.rig) if acts else None,
             assumes=self.units(proposal.assumes),
             analogies=tuple(filter(None, map(tidy, proposal.analogies))),
-            meaning=meaning and f"in the model's words: {meaning}",
+            meaning=f"{_GUESS}: {meaning}" if meaning else _GUESS,
             confidence=proposal.confidence,
         )
 

@@ -26,7 +26,7 @@ from cognizer_ros.proposers.replies import (
     understood,
 )
 
-_CALLS_PER_RUN, _EXPANSIONS_PER_NODE, _DEEPEST, _UNUSABLE = 12, 3, 2, 2
+_CALLS_PER_RUN, _EXPANSIONS_PER_NODE, _UNUSABLE = 12, 3, 2
 _ORDER = f"A claim about hardware has failed. List the patterns, likeliest first. {DATA_IS_DATA}"
 _EXPAND = (
     "A claim about hardware has failed, or nothing measures it. Propose a few units: checks that "
@@ -70,11 +70,7 @@ class ModelProposer:
         if not question or not (anchor.unknown or (anchor.objection and not is_a_cause(question))):
             return self._library.propose(anchor, rig)
         node = self._nodes.setdefault((question.key, _state(anchor)), _Node())
-        may_call = (
-            self._calls < _CALLS_PER_RUN
-            and self._strikes < _UNUSABLE
-            and question.depth <= _DEEPEST
-        )
+        may_call = self._calls < _CALLS_PER_RUN and self._strikes < _UNUSABLE
         window = [*self._library.window(anchor)]
         if len(window) > 1 and node.order is None and may_call:
             return self._ordering(anchor, rig, node, window)
@@ -84,7 +80,8 @@ class ModelProposer:
             if backbone.name not in anchor.tried:
                 node.tried |= {unit.check.text: None for unit in backbone.units}
                 return backbone
-        if may_call and node.expansions < _EXPANSIONS_PER_NODE:
+        # Beneath a cause that has been found, a wild guess that failed would take its place.
+        if may_call and not question.is_proposed and node.expansions < _EXPANSIONS_PER_NODE:
             return self._expanding(anchor, rig, node)
         return None
 

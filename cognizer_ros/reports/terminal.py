@@ -192,7 +192,9 @@ def _records(records: Sequence[Recorded], usual: Settings) -> RenderableType:
                 each.reason if each.value is None else show_estimate(each.value, error, each.unit)
             )
             point = show_settings(s for s in each.commanded if s not in shared)
-            table.add_row(Text(name), Text(value), Text(", ".join(filter(None, (claim, point)))))
+            table.add_row(
+                Text(name), Text(value), Text(", ".join(filter(None, (claim, point))) or " ")
+            )
     if len(records) > _SHOWN_CLAIMS:
         table.add_row(f"… {len(records)} recorded")
     return _indented(table)
