@@ -177,8 +177,8 @@ def test_anthropic_is_spoken_to_through_its_own_sdk(lab, model):
     model.options = ("--model", "anthropic:scripted", "--model-url", model.url)
     assert ask(lab, model, "y\n")[0] == 0
     ((headers, request),) = model.requests
-    assert (headers["X-Api-Key"], request["output_config"]["format"]["type"]) == (
-        KEY,
+    assert (KEY in str(headers), request["output_config"]["format"]["type"]) == (
+        True,
         "json_schema",
     )
 

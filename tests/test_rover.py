@@ -101,7 +101,7 @@ def test_scan_gives_a_first_verdict_in_two_commands_and_its_controls_work_once_e
     rig = (lab.folder / "robot.rig.yaml").read_text()
     assert not read_rig(Document("rig", rig)).rig.controls
     status, result = lab.finish(lab.spawn([COGNIZER, *said.splitlines()[-1].split()[1:], "--json"]))
-    assert (status, result["standing"]) == (0, "simulated"), result["reason"]
+    assert (status, result.get("standing")) == (0, "simulated"), result.get("reason", result)
     assert {"scan is alive", "camera/image_raw is not dark"} <= {
         c["name"] for c in result["claims"]
     }

@@ -31,6 +31,7 @@ def refusal(instrument, quantity, reason):
 
 def test_a_korad_needs_no_line_ends_and_its_stray_byte_starts_no_reply(scripted):
     korad = scripted(f"profile: korad-ka3005p, {QUICK}", {**KORAD, "STATUS?": b"\n"}, end=b"")
+    korad.driver.open(FOREVER)
     korad.set("it_current_limit", "200 mA")
     assert (korad.read("it_voltage"), korad.read("it_current")) == (5, Decimal("0.123"))
     assert korad.read("it_mode") == "CC"  # a status byte that looks like a line end

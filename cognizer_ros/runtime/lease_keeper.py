@@ -1,6 +1,7 @@
 """A run's side of its leases: acquire them all, keep them alive, and give them back."""
 
 from collections.abc import Sequence
+from math import inf
 
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.runtime.protocol import Call
@@ -20,6 +21,7 @@ class LeaseKeeper:
         self.wake_at = 0.0
         self._holder, self._rig = holder, rig
         self._alive_at: dict[str, float] = {}
+        self._held_since: dict[str, float] = {}
         self._asked_at: float | None = None
         self._to_release: list[str] | None = None
         self._in_turn: set[str] = set()
@@ -56,7 +58,10 @@ class LeaseKeeper:
                     self.wake_at, self._rounds = now, 0
         elif answer.held:
             self._alive_at[call.device] = now
-        else:
+            self._held_since.setdefault(call.device, now)
+        elif operation is Operation.ACQUIRE or call.sent_at >= self._held_since.get(
+            call.device, inf
+        ):
             self.problem = self.problem or answer.reason
 
     def calls(self, now: float, *, moving: bool) -> list[Call]:
@@ -86,7 +91,8 @@ class LeaseKeeper:
             silent = overdue if alive_at is None else now - alive_at > LEASE_S
             if silent:
                 self.problem = self.problem or f"the node of {name} stopped answering"
-        return [self._call(name, Operation.RENEW, now) for name in self._alive_at]
+        # Also those not heard from: Fast DDS can drop its first answer to a new client.
+        return [self._call(name, Operation.RENEW, now) for name in self._rig.devices]
 
     def _call(self, device: str, operation: Operation, now: float) -> Call:
         instance = self._rig.devices[device].instance
