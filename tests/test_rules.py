@@ -569,3 +569,16 @@ def test_the_planner_moves_a_multiplexer_out_of_the_way_of_an_interlock():
     result = world.run(task)
     assert result.statuses == {"cold": "passed", "live": "passed", "both": "not_run"}
     assert "interlock 'cold'" in result["reason"]
+
+
+def test_rule_21_a_lease_whose_grant_was_never_heard_is_found_by_renewing_it():
+    world = VirtualWorld()
+
+    def granted_unheard(call):
+        if isinstance(call.request, Lease) and call.request.operation is Operation.ACQUIRE:
+            world.bench.devices[call.device].lease(call.request)
+            return None
+        return 0.0
+
+    world.bench.delay = granted_unheard
+    assert world.run("check: iin < 1 A")["verdict"] == "verified"

@@ -10,7 +10,6 @@ import pytest
 from conftest import COGNIZER, TASK
 
 import cognizer_ros
-from cognizer_ros.runtime.requests import Lease, Operation
 
 SIMULATED = ("--accept", "simulated")
 
@@ -242,16 +241,3 @@ def test_a_terminal_shows_the_tree_live_and_users_text_stays_text(lab):
     assert process.wait() == 0
     assert "s left of 20 s" in live and "rail holds" in live
     assert "[red]no short[/]" in final
-
-
-def test_a_lease_whose_grant_was_never_heard_is_found_by_renewing_it():
-    world = VirtualWorld()
-
-    def granted_unheard(call):
-        if isinstance(call.request, Lease) and call.request.operation is Operation.ACQUIRE:
-            world.bench.devices[call.device].lease(call.request)
-            return None
-        return 0.0
-
-    world.bench.delay = granted_unheard
-    assert world.run("check: iin < 1 A")["verdict"] == "verified"
