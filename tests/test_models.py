@@ -98,7 +98,9 @@ def test_a_question_becomes_a_marked_task_and_ends_at_a_confirmed_cause(lab, mod
             ]
         }
     ]
-    _, result = ask(lab, model, "no\n", "--save", "rail.yaml", "--permit", "supply_voltage")
+    model.script["order"] = [{"patterns": ["(checks of my own)"]}]
+    options = ("--save", "rail.yaml", "--permit", "supply_voltage", "--repair")
+    status, result = ask(lab, model, "yes\n", *options)
     sources = {mark["number"]: mark["source"] for mark in result["translation"]["numbers"]}
     assert sources == {"2 %": "user", "5 V": "user", "9 V": "user", "1 A": "user", "1.5 A": "model"}
     assert (
@@ -106,9 +108,8 @@ def test_a_question_becomes_a_marked_task_and_ends_at_a_confirmed_cause(lab, mod
         and "unknown name 'rail'" in result["consultations"][1]["data"]
     )
 
-    saved = (lab.folder / "rail.yaml").read_text()
-    result = solve(lab, model, saved + "patterns: []", repair=True)
-    assert (result["verdict"], result["repaired"]) == ("verified", True)
+    assert (lab.folder / "rail.yaml").read_text() == result["translation"]["task"]
+    assert (status, result["repaired"], lab.is_safe()) == (0, True, True)
     assert [(cause["claim"], cause["confirmed"]) for cause in result["causes"]] == [
         ("vin >= 7 V", True)
     ]

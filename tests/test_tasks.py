@@ -163,6 +163,12 @@ def test_a_refuted_run_keeps_its_records_but_a_failed_gate_keeps_the_power_off()
     assert shorted.run(task)["recorded"] == [] and ("supply_voltage", 9) not in shorted.commands
 
 
+def test_behind_a_failed_gate_no_multiplexer_is_moved_for_a_record():
+    shorted = VirtualWorld(truth=regulator(leak=1))
+    shorted.run(f"claims:\n{GATE}  idle: {{check: iout < 1 A, record: vin}}", settle_all=True)
+    assert "probe" not in dict(shorted.commands)
+
+
 def test_a_record_behind_a_hold_or_a_do_is_of_that_time():
     def warming(world):
         return regulator()(world) | {"vin": world.clock.time}

@@ -95,7 +95,8 @@ class Chain:
     def _is_passive(self, claim: Obligation) -> bool:
         """Whether it can be checked with nothing set or done."""
         inquiry, unit = self._inquiry, claim.unit
-        channels = (c for q in unit.quantities for c in inquiry.rig.channels.get(q, ()))
+        quantities = (q for expression in unit.expressions for q in expression.quantities)
+        channels = (c for q in quantities for c in inquiry.rig.channels.get(q, ()))
         return (
             not unit.do
             and not inquiry.world.overrides

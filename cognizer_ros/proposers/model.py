@@ -27,7 +27,11 @@ from cognizer_ros.proposers.replies import (
 )
 
 _CALLS_PER_RUN, _EXPANSIONS_PER_NODE, _UNUSABLE = 12, 3, 2
-_ORDER = f"A claim about hardware has failed. List the patterns, likeliest first. {DATA_IS_DATA}"
+_OWN = "(checks of my own)"
+_ORDER = (
+    "A claim about hardware has failed. List the patterns, likeliest first. "
+    f"Put '{_OWN}' among them if you have better ones. {DATA_IS_DATA}"
+)
 _EXPAND = (
     "A claim about hardware has failed, or nothing measures it. Propose a few units: checks that "
     "hold on healthy hardware, so that the one that fails names the cause. Each will be measured, "
@@ -75,15 +79,17 @@ class ModelProposer:
         if len(window) > 1 and node.order is None and may_call:
             return self._ordering(anchor, rig, node, window)
         places = {name: place for place, name in enumerate(dict.fromkeys(node.order or ()))}
-        window.sort(key=lambda backbone: places.get(backbone.name, len(places)))
-        for backbone in (*window, *node.backbones):
-            if backbone.name not in anchor.tried:
-                node.tried |= {unit.check.text: None for unit in backbone.units}
-                return backbone
+        own_place = places.get(_OWN, len(places) + 1)
+        ranked = [(places.get(each.name, len(places)), each) for each in window]
+        ranked += ((own_place, each) for each in node.backbones if each.name not in anchor.tried)
+        place, best = min(ranked, key=lambda entry: entry[0], default=(0, None))
+        is_own_turn = not best or (own_place < place and not node.expansions)
         # Beneath a cause that has been found, a wild guess that failed would take its place.
-        if may_call and not question.is_proposed and node.expansions < _EXPANSIONS_PER_NODE:
+        may_expand = not question.is_proposed and node.expansions < _EXPANSIONS_PER_NODE
+        if is_own_turn and may_call and may_expand:
             return self._expanding(anchor, rig, node)
-        return None
+        node.tried |= {unit.check.text: None for unit in best.units} if best else {}
+        return best
 
     def _ordering(
         self, anchor: Anchor, rig: Rig, node: _Node, window: list[Backbone]
@@ -96,8 +102,8 @@ class ModelProposer:
 
         patterns = {each.name: [unit.check.text for unit in each.units] for each in window}
         schema = schema_of(_Order)
-        schema["properties"]["patterns"] |= {"maxItems": len(patterns)}
-        schema["properties"]["patterns"]["items"]["enum"] = [*patterns]
+        schema["properties"]["patterns"] |= {"maxItems": len(patterns) + 1}
+        schema["properties"]["patterns"]["items"]["enum"] = [*patterns, _OWN]
         data = as_data({**_situation(anchor, rig), "patterns": patterns})
         # A server that hangs must leave time for the patterns themselves.
         return self._consultation(Prompt("order", _ORDER, data, schema, 300), 1 / 3, hear)
