@@ -111,7 +111,8 @@ def test_a_question_becomes_a_marked_task_and_ends_at_a_confirmed_cause(lab, mod
     assert (lab.folder / "rail.yaml").read_text() == result["translation"]["task"]
     assert (status, result["repaired"], lab.is_safe()) == (0, True, True)
     assert [(cause["claim"], cause["confirmed"]) for cause in result["causes"]] == [
-        ("vin >= 7 V", True)
+        ("vin >= 7 V", True),
+        ("lead drops little", False),
     ]
     headroom = next(claim for claim in result["claims"] if claim["name"] == "headroom")
     assert (headroom["analogies"], headroom["confidence"]) == (["a pump's head"], 1)
