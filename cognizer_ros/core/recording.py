@@ -60,10 +60,8 @@ async def _keep(claim: Obligation | None, kept: Kept, moment: Moment, inquiry: I
         **kept.trial.subjects,
         **{name: world.subject(name, state, moment) for name in names},
     }
-    key, trial = (
-        (claim.key if claim else (), kept.trial.point),
-        Trial(kept.trial.point, state, subjects),
-    )
+    key = (claim.key if claim else (), kept.trial.point)
+    trial = Trial(kept.trial.point, state, subjects)
     inquiry.kept[key] = kept._replace(trial=trial)  # in case it is dropped on the way
     inquiry.kept[key] = kept._replace(trial=await gather_now(trial, wanted, world, names))
 

@@ -159,6 +159,12 @@ def parse_amount(text: str, unit: str) -> Decimal:
     return from_float(float(amount))
 
 
+def parse_amount_or_bare(text: str, unit: str) -> Decimal:
+    """For where the unit is already stated, so that a number alone is taken to be in it."""
+    is_bare = re.fullmatch(rf"[-+]?{NUMBER}", normalise(text))
+    return parse_amount(f"{text} {unit}" if is_bare else text, unit)
+
+
 def show_amount(number: Decimal, unit: str) -> str:
     return f"{float(number) + 0.0:.10g} {unit}".rstrip()
 

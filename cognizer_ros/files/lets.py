@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated
 
-from pydantic import BeforeValidator
-
 from cognizer_ros.core.checks.binding import is_condition
 from cognizer_ros.core.checks.check import Formula
 from cognizer_ros.core.checks.substitution import names_in, substitute
@@ -17,7 +15,7 @@ from cognizer_ros.core.rig import Rig
 from cognizer_ros.files.device_schema import UnitSymbol
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.params import Params, require_free
-from cognizer_ros.files.schema import Section
+from cognizer_ros.files.schema import Section, short_for
 
 _TOTAL = re.compile(r"\b(spread|min|max)\s*\(\s*(\w+)\s*\)")
 
@@ -27,7 +25,7 @@ class _LetSection(Section):
     unit: UnitSymbol | None = None
 
 
-Let = Annotated[_LetSection, BeforeValidator(lambda v: {"value": v} if isinstance(v, str) else v)]
+Let = Annotated[_LetSection, short_for("value")]
 
 
 @dataclass(frozen=True)

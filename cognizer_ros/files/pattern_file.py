@@ -27,6 +27,7 @@ from cognizer_ros.files.schema import (
     PositiveSeconds,
     Section,
     parse_seconds,
+    short_for,
     validate,
 )
 from cognizer_ros.files.shipped import shipped
@@ -54,9 +55,7 @@ _UNMEASURED = (Objection.UNAFFORDABLE, Objection.UNKNOWN)
 _HUGE = Decimal("1e30")
 _Word = TypeVar("_Word", Shape, Objection)
 
-_Unit = Annotated[
-    "_UnitSection", BeforeValidator(lambda v: {"check": v} if isinstance(v, str) else v)
-]
+_Unit = Annotated["_UnitSection", short_for("check")]
 
 
 class _UnitSection(Section):

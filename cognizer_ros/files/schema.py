@@ -74,13 +74,20 @@ def reporting(parse: Any) -> Any:
     return validate
 
 
+def short_for(key: str) -> BeforeValidator:
+    """Lets a map that needs only `key` be written as that key's value."""
+    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+
+
+ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+"""Lets a list of one be written without its brackets."""
 Seconds = Annotated[float, BeforeValidator(reporting(parse_seconds))]
 PositiveSeconds = Annotated[float, BeforeValidator(reporting(parse_positive_seconds))]
 StandingWord = Annotated[Standing, BeforeValidator(reporting(lambda v: Standing.parse(str(v))))]
 Label = Annotated[str, AfterValidator(reporting(label))]
 FilePath = Annotated[Path, BeforeValidator(_beside_the_file)]
 """Relative to the file that names it."""
-Names = Annotated[list[Label], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+Names = Annotated[list[Label], ONE_OR_MORE]
 
 
 class Section(BaseModel):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from cognizer_ros.core.action_limits import bounded, followable
 from cognizer_ros.core.checks.check import Check, Formula
@@ -32,6 +32,7 @@ from cognizer_ros.files.schema import (
     label,
     parse_positive_seconds,
     parse_seconds,
+    short_for,
     validate,
 )
 from cognizer_ros.planning.transitions import transition
@@ -43,9 +44,7 @@ MAX_POINTS = 30_000
 MAX_WATCH_S = 3600
 """Every sample is kept in memory, and in the report."""
 
-_Claim = Annotated[
-    "_ClaimSection", BeforeValidator(lambda v: {"check": v} if isinstance(v, str) else v)
-]
+_Claim = Annotated["_ClaimSection", short_for("check")]
 
 
 class _ClaimSection(Section):

@@ -10,6 +10,7 @@ from typing import Any
 
 from cognizer_ros.core.consultation import Completion, Prompt
 from cognizer_ros.core.errors import InputError
+from cognizer_ros.core.text import printable
 from cognizer_ros.drivers.base import POLL_S, Complete, Deadline, RefusedError
 
 _LONGEST_REPLY, _LONGEST_PROBLEM, _MOST_TOKENS = 100_000, 300, 10**7
@@ -43,7 +44,7 @@ def _complete(call: _Call, key: str, prompt: Prompt, deadline: Deadline) -> Comp
     except RefusedError:
         return Completion(problem="the model did not answer in the time allowed")
     except Exception as error:  # whatever a server sends, the run goes on without it
-        said = "".join(filter(str.isprintable, cleaned(str(error), _LONGEST_PROBLEM)))
+        said = printable(cleaned(str(error), _LONGEST_PROBLEM))
         return Completion(problem=f"the model's server failed: {said or type(error).__name__}")
     exchanged = len(prompt.instructions) + len(prompt.data) + len(completion.text)
     tokens = completion.tokens if completion.tokens > 0 else exchanged // _CHARACTERS_PER_TOKEN

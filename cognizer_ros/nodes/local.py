@@ -35,7 +35,7 @@ class LocalNodes:
     ) -> None:
         """Starts nothing yet. `stack` stops whatever it has started."""
         self.file = read = read_rig(Document.load(rig))
-        self._written, self._stack, self._ask = read.rig, stack, ask
+        self._stack, self._ask = stack, ask
         self._has_people = any(isinstance(each, PersonDriver) for each in read.drivers.values())
         # A namespace of its own, so that it can meet no other bench's nodes of the same names.
         own = f"run_{uuid.uuid4().hex[:8]}"
@@ -58,10 +58,10 @@ class LocalNodes:
                 self._namespace, self._stack.enter_context(ros_context()), complete=self.complete
             )
             self._solver = self._stack.enter_context(spinning(node))
-        return self._solver.links.describe(self._written, lambda: self._devices.poll() is not None)
+        return self._solver.links.describe(self.file.rig, lambda: self._devices.poll() is not None)
 
     def prepare(self, request: SolveRequest) -> tuple[Task, Rig]:
-        task = request.bind(self._written)  # bad input is refused before any device is touched
+        task = request.bind(self.file.rig)  # bad input is refused before any device is touched
         return task, self.connect()
 
     def solve(self, request: SolveRequest, watcher: Watcher) -> Report:

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
+from cognizer_ros.core.text import printable
 from cognizer_ros.drivers.base import POLL_S
 from cognizer_ros.drivers.person.question import Question
 
@@ -29,7 +30,7 @@ class Keyboard:
 
     def line(self, prompt: str, give_up: Callable[[], bool]) -> str | None:
         """The next that is not blank, or `None` at the end of input."""
-        prompt = "".join(c if c.isprintable() else "?" for c in prompt) + " "
+        prompt = printable(prompt, "?") + " "
         with self._lock:
             if is_typed := os.isatty(_INPUT):
                 # What was typed or scanned ahead was not meant for this.

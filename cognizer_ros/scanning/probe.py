@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from cognizer_ros.core.devices import Description
 from cognizer_ros.core.errors import DeviceError
+from cognizer_ros.core.text import printable
 from cognizer_ros.drivers.base import Deadline, RefusedError, SteadyClock
 from cognizer_ros.drivers.modbus.registers import Place
 from cognizer_ros.drivers.modbus.schema import ModbusSection
@@ -67,7 +68,7 @@ def _turn(section: SerialSection) -> tuple[bool, bool]:
 
 
 def _recognised(answer: bytes, baud: int, sections: Mapping[str, SerialSection]) -> Finding | None:
-    text = "".join(filter(str.isprintable, answer.decode("ascii", errors="ignore"))).strip()
+    text = printable(answer.decode("ascii", errors="ignore")).strip()
     ending = answer[len(answer.rstrip(b"\r\n")) :]
     fitting = [
         (max(len(each) for each in keys.expect if each in text), name)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 from cognizer_ros.core.checks.syntax import FUNCTIONS, KEYWORDS
+from cognizer_ros.core.text import printable
 from cognizer_ros.scanning.offers import Offer, Offers
 
 _LONGEST_NAME = 56
@@ -83,4 +84,4 @@ def _flow(value: object) -> str:
 
 
 def _one_line(text: str) -> str:
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    return " ".join(printable(text, " ").split())

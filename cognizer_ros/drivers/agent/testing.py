@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from cognizer_ros.core.text import printable
 from cognizer_ros.drivers.agent import caller
 from cognizer_ros.drivers.base import Deadline, RefusedError
 from cognizer_ros.drivers.sandbox.enclosure import PYTHON, Limits, execute, last_json
@@ -99,4 +100,4 @@ def _mismatch(case: dict[str, Any], outcome: dict[str, Any]) -> str:
     if raised := outcome.get("raises"):
         found = f"raises {raised[0]}"
     expected = json.dumps(case["returns"]) if "returns" in case else case["raises"]
-    return "".join(filter(str.isprintable, f"{call} {found}, and {expected} was expected"[:200]))
+    return printable(f"{call} {found}, and {expected} was expected"[:200])

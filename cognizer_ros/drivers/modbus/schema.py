@@ -13,7 +13,7 @@ from cognizer_ros.drivers.modbus.driver import ModbusDriver, Model, Source, Targ
 from cognizer_ros.drivers.modbus.registers import Kind, Place, Table
 from cognizer_ros.drivers.serial.port_schema import PortObserve, PortSection
 from cognizer_ros.files.device_schema import ActSection, Identifier
-from cognizer_ros.files.schema import Section, reporting
+from cognizer_ros.files.schema import ONE_OR_MORE, Section, reporting
 
 
 def _whole(text: object) -> int:
@@ -38,7 +38,7 @@ class _Addressed(Section):
 
 
 class _Identify(_Addressed):
-    expect: Annotated[list[_Word], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+    expect: Annotated[list[_Word], ONE_OR_MORE]
 
 
 class _Placed(_Addressed):

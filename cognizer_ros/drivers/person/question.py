@@ -1,13 +1,10 @@
 """What a person is asked, and what their answer means."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from decimal import Decimal
 
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.settings import Value
-from cognizer_ros.core.si import NUMBER, normalise, parse_amount
 from cognizer_ros.drivers.base import Deadline, RefusedError
 
 _LONGEST = 1000
@@ -61,8 +58,3 @@ def choice(choices: tuple[str, ...], answer: str) -> str:
     if len(fitting) != 1:
         raise InputError(f"'{answer}' is not one of {', '.join(choices)}.")
     return fitting[0]
-
-
-def amount(unit: str, answer: str) -> Decimal:
-    is_bare = re.fullmatch(rf"[-+]?{NUMBER}", normalise(answer))
-    return parse_amount(f"{answer} {unit}" if is_bare else answer, unit)

@@ -8,10 +8,11 @@ from pydantic import Field
 from cognizer_ros.core.devices import Description
 from cognizer_ros.core.errors import InputError, about
 from cognizer_ros.core.settings import Value
+from cognizer_ros.core.si import parse_amount_or_bare
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.drivers.base import Driver
 from cognizer_ros.drivers.person.driver import PersonDriver
-from cognizer_ros.drivers.person.question import Question, amount, choice
+from cognizer_ros.drivers.person.question import Question, choice
 from cognizer_ros.files.device_schema import DeviceSection, Identifier, TextualObserve, parse_range
 from cognizer_ros.files.schema import Label, PositiveSeconds
 
@@ -24,11 +25,11 @@ class _Observe(TextualObserve):
         if self.choices:
             return str if self.text else partial(choice, tuple(self.choices))
         if not (ends := self.range):
-            return partial(amount, self.unit)
+            return partial(parse_amount_or_bare, unit=self.unit)
         low, high = parse_range(ends, self.unit)
 
         def plausible(answer: str) -> Value:
-            if not low <= (value := amount(self.unit, answer)) <= high:
+            if not low <= (value := parse_amount_or_bare(answer, self.unit)) <= high:
                 raise InputError(f"'{answer}' is not between {ends[0]} and {ends[1]}.")
             return value
 

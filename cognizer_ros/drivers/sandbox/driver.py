@@ -8,6 +8,7 @@ from typing import Any
 
 from cognizer_ros.core.settings import Setting
 from cognizer_ros.core.standing import Standing
+from cognizer_ros.core.text import printable
 from cognizer_ros.drivers.base import (
     Deadline,
     Identity,
@@ -90,7 +91,7 @@ class SandboxDriver:
             value = self._gauges[quantity].value(held)
         except RefusedError as error:
             raise RefusedError(str(error), raw) from None
-        note = "".join(c if c.isprintable() else " " for c in str(printed.get("note", "")))
+        note = printable(str(printed.get("note", "")), " ")
         return Sample(value, raw, Standing.EXECUTED, note[:_LONGEST_NOTE])
 
     def close(self) -> None:

@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from cognizer_ros.core.text import printable
 from cognizer_ros.drivers.base import Deadline, RefusedError, SteadyClock, UnreachableError
 
 WORK = Path("/work")
@@ -70,7 +71,7 @@ def execute(
         raise RefusedError(f"it reached the limit of {limits.output:,} bytes of output", raw)
     if status:
         last = complaints.decode(errors="replace").strip().rpartition("\n")[2][:200]
-        said = "".join(c if c.isprintable() else "?" for c in last)
+        said = printable(last, "?")
         raise RefusedError(f"it ended with status {status}{f': {said}' * bool(said)}", raw)
     return printed
 

@@ -14,7 +14,7 @@ from cognizer_ros.drivers.live.gauge import Gauge
 from cognizer_ros.drivers.sandbox.driver import SandboxDriver
 from cognizer_ros.drivers.sandbox.enclosure import Limits
 from cognizer_ros.files.device_schema import DeviceSection, Identifier, TextualAct, TextualObserve
-from cognizer_ros.files.schema import FilePath, PositiveSeconds, reporting
+from cognizer_ros.files.schema import ONE_OR_MORE, FilePath, PositiveSeconds, reporting
 
 _SIZES = {"kB": 10**3, "MB": 10**6, "GB": 10**9}
 
@@ -30,9 +30,7 @@ _Bytes = Annotated[int, BeforeValidator(reporting(_parse_bytes))]
 
 
 class EnclosedSection(DeviceSection):
-    files: Annotated[
-        list[FilePath], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)
-    ] = Field(default_factory=list)
+    files: Annotated[list[FilePath], ONE_OR_MORE] = Field(default_factory=list)
     timeout: PositiveSeconds = 10.0
     memory: _Bytes = 10**9
     output: _Bytes = 10**6

@@ -9,6 +9,7 @@ from functools import partial
 
 from cognizer_ros.core.settings import Setting, Value, show_value
 from cognizer_ros.core.standing import Standing
+from cognizer_ros.core.text import printable
 from cognizer_ros.drivers.base import (
     Deadline,
     ExpiredError,
@@ -124,7 +125,7 @@ class SerialDriver:
     def _identify(self, deadline: Deadline) -> str:
         if self._port.is_open and self._identified_after != self._port.losses:
             self._line.await_boot(deadline)
-        text = "".join(filter(str.isprintable, self._line.open(deadline)))
+        text = printable(self._line.open(deadline))
         self._identified_after = self._port.losses
         self._errors(deadline)  # those of whoever came before
         return text

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, Field
 
 from cognizer_ros.core.devices import Description
 from cognizer_ros.core.errors import InputError, about
@@ -19,7 +19,15 @@ from cognizer_ros.drivers.serial.line import Greeting, SerialLine
 from cognizer_ros.drivers.serial.port_schema import PortObserve, PortSection
 from cognizer_ros.drivers.serial.replies import ReplyFormat, layout
 from cognizer_ros.files.device_schema import ActSection, Identifier, UnitSymbol
-from cognizer_ros.files.schema import Label, PositiveSeconds, Seconds, Section, reporting
+from cognizer_ros.files.schema import (
+    ONE_OR_MORE,
+    Label,
+    PositiveSeconds,
+    Seconds,
+    Section,
+    reporting,
+    short_for,
+)
 
 
 def _one_line(text: str) -> str:
@@ -38,12 +46,8 @@ def _characters(text: str) -> str:
     return text
 
 
-def _or_map(key: str) -> BeforeValidator:
-    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
-
-
 _Line = Annotated[str, AfterValidator(reporting(_one_line))]
-_Lines = Annotated[list[_Line], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+_Lines = Annotated[list[_Line], ONE_OR_MORE]
 _Characters = Annotated[str, AfterValidator(reporting(_characters))]
 _Bit = Annotated[int, Field(ge=0, le=63)]
 
@@ -77,7 +81,7 @@ class _ReadBack(_Reply):
 class _Act(ActSection):
     command: Annotated[str, _parsed_by(Template.parse)] | None = None
     choices: dict[Label, _Line] = Field(default_factory=dict)
-    read_back: Annotated[_ReadBack, _or_map("query")] | None = None
+    read_back: Annotated[_ReadBack, short_for("query")] | None = None
 
     def resolution(self) -> Decimal:
         return Template.parse(self.command).resolution if self.command else Decimal(0)

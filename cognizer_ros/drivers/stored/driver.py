@@ -1,14 +1,13 @@
 """Answers from files. They are read as a run starts, so one run sees one version of them."""
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.settings import Setting, Value
-from cognizer_ros.core.si import NUMBER, normalise, parse_amount
+from cognizer_ros.core.si import parse_amount_or_bare
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.drivers.base import Deadline, Identity, RefusedError, Sample, UnreachableError
 from cognizer_ros.drivers.live.gauge import Gauge
@@ -95,5 +94,4 @@ def _value(cell: object, gauge: Gauge) -> Value:
         raise RefusedError("it is not one number or word")
     if gauge.choices or not isinstance(cell, str):
         return gauge.value(cell)
-    is_bare = re.fullmatch(rf"[-+]?{NUMBER}", normalise(cell))
-    return parse_amount(f"{cell} {gauge.unit}" if is_bare else cell, gauge.unit)
+    return parse_amount_or_bare(cell, gauge.unit)
