@@ -21,62 +21,10 @@ from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Settings
 from cognizer_ros.core.task import Policy, Task
 from cognizer_ros.planning.experience import Experience
+from cognizer_ros.store.layout import prepare
 
-FORMAT_VERSION = 2
 FILE_NAME = "ledger.sqlite"
-_APPLICATION_ID = int.from_bytes(b"Cogz", "big")
 _BUSY_TIMEOUT_S = 5.0
-
-_TABLES = {
-    "readings": """id INTEGER, channel TEXT NOT NULL, quantity TEXT NOT NULL, value, unit TEXT,
-        low REAL, high REAL, standing TEXT, commanded TEXT NOT NULL, epoch INTEGER NOT NULL,
-        raw BLOB NOT NULL, refusal TEXT, note TEXT""",
-    "actions": """control TEXT NOT NULL, value NOT NULL, unit TEXT NOT NULL, phase TEXT NOT NULL,
-        reason TEXT NOT NULL, raw BLOB NOT NULL""",
-    "prices": "name TEXT NOT NULL, seconds REAL NOT NULL",
-    "decisions": """claims TEXT NOT NULL, subject TEXT NOT NULL, route TEXT NOT NULL,
-        channel TEXT NOT NULL, options TEXT NOT NULL, remaining_s REAL NOT NULL, reason TEXT""",
-    "checks": """claim TEXT NOT NULL, whole INTEGER NOT NULL, status TEXT NOT NULL,
-        reason TEXT NOT NULL, evidence TEXT NOT NULL""",
-    "repairs": "claim TEXT NOT NULL, settings TEXT NOT NULL",
-    "consultations": """purpose TEXT NOT NULL, data TEXT NOT NULL, reply TEXT NOT NULL,
-        tokens INTEGER NOT NULL, seconds REAL NOT NULL, problem TEXT NOT NULL""",
-}
-_RUNS = """id TEXT PRIMARY KEY, started_at TEXT NOT NULL, goal TEXT NOT NULL,
-    task_name TEXT NOT NULL, task TEXT NOT NULL, devices TEXT NOT NULL, policy TEXT NOT NULL,
-    budget_s REAL NOT NULL, required_standing TEXT NOT NULL,
-    ended_at TEXT, verdict TEXT, reason TEXT, safe INTEGER, report TEXT, params TEXT,
-    subject TEXT, meta TEXT"""
-_BY_SUBJECT = "CREATE INDEX runs_by_subject ON runs (subject)"
-_RECORDED = (
-    """CREATE TABLE recorded (run TEXT NOT NULL REFERENCES runs, name TEXT NOT NULL,
-    claim TEXT NOT NULL, value, unit TEXT NOT NULL, low REAL, high REAL, standing TEXT,
-    commanded TEXT NOT NULL, evidence TEXT NOT NULL, reason TEXT NOT NULL)""",
-    "CREATE INDEX recorded_by_run ON recorded (run)",
-)
-_EXPERIENCE = "CREATE TABLE experience (subject TEXT PRIMARY KEY, learned TEXT NOT NULL)"
-
-
-def _of_runs(table: str) -> tuple[str, str]:
-    shared = "run TEXT NOT NULL REFERENCES runs, at_s REAL NOT NULL"
-    index = f"CREATE INDEX {table}_by_run ON {table} (run)"
-    return f"CREATE TABLE {table} ({shared}, {_TABLES[table]})", index
-
-
-_MIGRATIONS = {
-    1: (
-        "ALTER TABLE readings ADD COLUMN note TEXT",
-        "ALTER TABLE runs ADD COLUMN params TEXT",
-        "ALTER TABLE decisions ADD COLUMN reason TEXT",
-        "ALTER TABLE runs ADD COLUMN subject TEXT",
-        "ALTER TABLE runs ADD COLUMN meta TEXT",
-        _BY_SUBJECT,
-        _EXPERIENCE,
-        *_RECORDED,
-        *_of_runs("consultations"),
-    ),
-}
-"""From each earlier format to the next."""
 
 
 def default_store() -> Path:
@@ -93,7 +41,7 @@ class Ledger:
             self._database = sqlite3.connect(self.path, _BUSY_TIMEOUT_S, check_same_thread=False)
             try:
                 with _alone_in(store):
-                    self._prepare()
+                    prepare(self._database, self.path)
                 self._file = self.path.stat()
             except BaseException:
                 self._database.close()
@@ -177,39 +125,6 @@ class Ledger:
     def _insert(self, table: str, rows: list[tuple[Any, ...]]) -> None:
         places = ", ".join("?" * len(rows[0]))
         self._database.executemany(f"INSERT INTO {table} VALUES ({places})", rows)
-
-    def _prepare(self) -> None:
-        database = self._database
-        with database:
-            database.execute("BEGIN")
-            (application,) = database.execute("PRAGMA application_id").fetchone()
-            (version,) = database.execute("PRAGMA user_version").fetchone()
-            if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
-                self._create()
-            elif application != _APPLICATION_ID:
-                raise StoreError(f"{self.path} is not a Cognizer ledger. Choose another --store.")
-            elif version in _MIGRATIONS:
-                for step in range(version, FORMAT_VERSION):
-                    for statement in _MIGRATIONS[step]:
-                        database.execute(statement)
-                database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-            elif version != FORMAT_VERSION:
-                raise StoreError(
-                    f"{self.path} has format {version}, and this release knows {FORMAT_VERSION}. "
-                    "Upgrade Cognizer, or choose another --store."
-                )
-        database.execute("PRAGMA journal_mode = WAL")
-        database.execute("PRAGMA synchronous = NORMAL")
-
-    def _create(self) -> None:
-        execute = self._database.execute
-        execute(f"CREATE TABLE runs ({_RUNS})")
-        for statement in (_BY_SUBJECT, _EXPERIENCE, *_RECORDED):
-            execute(statement)
-        for statement in (each for table in _TABLES for each in _of_runs(table)):
-            execute(statement)
-        execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-        execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

@@ -1,0 +1,26 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+PATH = click.Path(path_type=Path, readable=False)
+store = click.option("--store", type=PATH, metavar="DIR", help="Where the ledger is kept.")
+as_json = click.option(
+    "--json", "as_json", is_flag=True, help="Print the result as one JSON object."
+)
+namespace = click.option("--namespace", default="", metavar="NAME", help="The ROS namespace.")
+params = click.option("--set", "params", multiple=True, metavar="NAME=VALUE", help="Set a param.")
+patterns = click.option(
+    "--patterns", multiple=True, type=PATH, help="A file or folder of your own patterns."
+)
+sim_time = click.option("--sim-time", is_flag=True, help="Time motions and rates by /clock.")
+model = click.option("--model", metavar="NAME", help="A language model, or anthropic:NAME.")
+model_url = click.option("--model-url", metavar="URL", help="Its OpenAI-compatible server.")
+accept = click.option(
+    "--accept", metavar="STANDING", help="The weakest evidence that counts: simulated, say."
+)
+repair = click.option(
+    "--repair", is_flag=True, help="Try remedies, and the candidates of patterns."
+)
+own_rig = click.option("--rig", type=PATH, required=True, help="The rig whose nodes to start.")
