@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from cognizer_ros.core.errors import StoreError
-from cognizer_ros.store.ledger import FILE_NAME, FORMAT_VERSION, Ledger
+from cognizer_ros.store.layout import FORMAT_VERSION
+from cognizer_ros.store.ledger import FILE_NAME, Ledger
 
 
 def test_a_run_leaves_every_reading_action_price_decision_and_verdict(lab):
