@@ -4,12 +4,12 @@ import json
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 
 import pytest
+from stores import restore
 
 from cognizer_ros.core.errors import StoreError
-from cognizer_ros.store.layout import FORMAT_VERSION
+from cognizer_ros.store.layout import FORMAT_VERSION, columns, columns_in
 from cognizer_ros.store.ledger import FILE_NAME, Ledger
 
 
@@ -75,10 +75,9 @@ def test_a_newer_or_foreign_database_is_refused_and_left_as_it_is(tmp_path, prag
     assert (tmp_path / FILE_NAME).read_bytes() == before
 
 
-def test_a_ledger_of_format_1_is_migrated_whole_and_takes_new_runs(lab):
-    lab.store.mkdir()
-    with closing(sqlite3.connect(lab.store / FILE_NAME)) as ledger:
-        ledger.executescript((Path(__file__).parent / "ledgers/format_1.sql").read_text())
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_ledger_of_each_format_is_migrated_whole_and_takes_new_runs(lab, version):
+    with closing(sqlite3.connect(restore(version, lab.store) / FILE_NAME)) as ledger:
         tables = ledger.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
         stored = {name: ledger.execute(f"SELECT * FROM {name}").fetchall() for (name,) in tables}
     assert stored["readings"] and lab.run("--accept", "simulated")[0] == 0
@@ -88,9 +87,11 @@ def test_a_ledger_of_format_1_is_migrated_whole_and_takes_new_runs(lab):
         closing(sqlite3.connect(lab.folder / "new" / FILE_NAME)) as new,
     ):
         assert ledger.execute("PRAGMA user_version").fetchone() == (FORMAT_VERSION,)
-        assert ledger.execute("SELECT count(*) FROM runs").fetchone() == (2,)
+        assert ledger.execute("SELECT count(*) FROM runs").fetchone() == (len(stored["runs"]) + 1,)
+        assert columns_in(ledger) == columns()
         for name, rows in stored.items():
             now = ledger.execute(f"SELECT * FROM {name} ORDER BY rowid").fetchall()
-            assert [kept[: len(row)] for kept, row in zip(now, rows, strict=False)] == rows
-            columns = f"PRAGMA table_info({name})"
-            assert ledger.execute(columns).fetchall() == new.execute(columns).fetchall()
+            if name != "experience":  # the new run adds to what was learned
+                assert [kept[: len(row)] for kept, row in zip(now, rows, strict=False)] == rows
+            layout = f"PRAGMA table_info({name})"
+            assert ledger.execute(layout).fetchall() == new.execute(layout).fetchall()

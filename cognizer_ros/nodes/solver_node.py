@@ -94,6 +94,7 @@ class SolverNode(Node):
             self._health.failed(run.id, str(error))
             raise
         finally:
+            ledger.leave(run.id)
             self.links.forget_unanswered()
         self._health.ended(report)
         try:

@@ -1,11 +1,13 @@
 """The ledger's tables, and the way from each earlier format to this one."""
 
 import sqlite3
+from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 from cognizer_ros.core.errors import StoreError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _APPLICATION_ID = int.from_bytes(b"Cogz", "big")
 
 _TABLES = {
@@ -56,35 +58,72 @@ _MIGRATIONS = {
         *_RECORDED,
         *_of_runs("consultations"),
     ),
+    2: (
+        """CREATE TABLE retractions (run TEXT PRIMARY KEY REFERENCES runs, at TEXT NOT NULL,
+    reason TEXT NOT NULL)""",
+    ),
 }
-"""From each earlier format to the next."""
+"""From each earlier format to the next. A new ledger is made in format 2 and then takes these."""
 
 
 def prepare(database: sqlite3.Connection, path: Path) -> None:
     """Create the tables, or bring them up to this format."""
-    with database:
-        database.execute("BEGIN")
-        (application,) = database.execute("PRAGMA application_id").fetchone()
-        (version,) = database.execute("PRAGMA user_version").fetchone()
-        if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
-            _create(database)
-        elif application != _APPLICATION_ID:
-            raise StoreError(f"{path} is not a Cognizer ledger. Choose another --store.")
-        elif version in _MIGRATIONS:
-            for step in range(version, FORMAT_VERSION):
-                for statement in _MIGRATIONS[step]:
-                    database.execute(statement)
-            database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-        elif version != FORMAT_VERSION:
-            raise StoreError(
-                f"{path} has format {version}, and this release knows {FORMAT_VERSION}. "
-                "Upgrade Cognizer, or choose another --store."
-            )
+    if format_of(database, path) != FORMAT_VERSION:
+        with database:
+            # A transaction that has read does not wait for another writer: it fails at once.
+            database.execute("BEGIN IMMEDIATE")
+            _upgrade(database, format_of(database, path))
     database.execute("PRAGMA journal_mode = WAL")
     database.execute("PRAGMA synchronous = NORMAL")
 
 
-def _create(database: sqlite3.Connection) -> None:
+def format_of(database: sqlite3.Connection, path: Path) -> int:
+    """0 for an empty file. Refuses another program's database, and a later format."""
+    tables, application, version = database.execute(
+        "SELECT (SELECT count(*) FROM sqlite_master), * "
+        "FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    if not tables:
+        return 0
+    if application != _APPLICATION_ID:
+        raise StoreError(f"{path} is not a Cognizer ledger. Choose another --store.")
+    if version not in (*_MIGRATIONS, FORMAT_VERSION):
+        raise StoreError(
+            f"{path} has format {version}, and this release knows {FORMAT_VERSION}. "
+            "Upgrade Cognizer, or choose another --store."
+        )
+    return int(version)
+
+
+def columns_in(database: sqlite3.Connection) -> dict[str, list[str]]:
+    """By table."""
+    found: dict[str, list[str]] = {}
+    for table, column in database.execute(
+        "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name, 'main') c "
+        "WHERE t.type = 'table' AND t.name NOT LIKE 'sqlite%' ORDER BY t.rowid, c.cid"
+    ):
+        found.setdefault(table, []).append(column)
+    return found
+
+
+@cache
+def columns() -> dict[str, list[str]]:
+    """Those of this format, by table."""
+    with closing(sqlite3.connect(":memory:")) as database:
+        _upgrade(database, 0)
+        return columns_in(database)
+
+
+def _upgrade(database: sqlite3.Connection, version: int) -> None:
+    if not version:
+        _create_format_2(database)
+    for step in range(version or 2, FORMAT_VERSION):
+        for statement in _MIGRATIONS[step]:
+            database.execute(statement)
+    database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+
+def _create_format_2(database: sqlite3.Connection) -> None:
     execute = database.execute
     execute(f"CREATE TABLE runs ({_RUNS})")
     for statement in (_BY_SUBJECT, _EXPERIENCE, *_RECORDED):
@@ -92,4 +131,3 @@ def _create(database: sqlite3.Connection) -> None:
     for statement in (each for table in _TABLES for each in _of_runs(table)):
         execute(statement)
     execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-    execute(f"PRAGMA user_version = {FORMAT_VERSION}")

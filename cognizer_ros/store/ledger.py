@@ -22,6 +22,7 @@ from cognizer_ros.core.settings import Settings
 from cognizer_ros.core.task import Policy, Task
 from cognizer_ros.planning.experience import Experience
 from cognizer_ros.store.layout import prepare
+from cognizer_ros.store.presence import Presence
 
 FILE_NAME = "ledger.sqlite"
 _BUSY_TIMEOUT_S = 5.0
@@ -43,12 +44,14 @@ class Ledger:
                 with _alone_in(store):
                     prepare(self._database, self.path)
                 self._file = self.path.stat()
+                self._presence = Presence(store)
             except BaseException:
                 self._database.close()
                 raise
 
     def close(self) -> None:
         self._database.close()
+        self._presence.close()
 
     def is_in(self, store: Path) -> bool:
         """False too once its file has been moved, deleted or replaced."""
@@ -77,14 +80,29 @@ class Ledger:
             self._database.executemany("REPLACE INTO experience VALUES (?, ?)", rows)
 
     def begin(self, run: str, name: str, text: str, task: Task, rig: Rig, policy: Policy) -> None:
-        devices = _devices(rig)
-        params, meta = (json.dumps(plain_settings(each)) for each in (task.params, task.meta))
-        row = (run, _now(), task.goal, name, text, devices, _json(policy), task.budget_s)
+        """It shows as running until `finish` or `leave`, or until this process dies."""
+        row = {
+            "id": run,
+            "started_at": _now(),
+            "goal": task.goal,
+            "task_name": name,
+            "task": text,
+            "devices": _devices(rig),
+            "policy": _json(policy),
+            "budget_s": task.budget_s,
+            "required_standing": task.standing.word,
+            "params": json.dumps(plain_settings(task.params)),
+            "subject": task.subject or None,
+            "meta": json.dumps(plain_settings(task.meta)),
+        }
         with self._reporting(), self._database:
-            self._insert(
-                "runs",
-                [(*row, task.standing.word, *[None] * 5, params, task.subject or None, meta)],
-            )
+            self._presence.enter(run)
+            places = ", ".join(f":{column}" for column in row)
+            self._database.execute(f"INSERT INTO runs ({', '.join(row)}) VALUES ({places})", row)
+
+    def leave(self, run: str) -> None:
+        """From now on it shows as interrupted, unless its end is on record."""
+        self._presence.leave(run)
 
     def write(self, run: str, entries: Iterable[tuple[float, Entry]]) -> None:
         tables: dict[str, list[tuple[Any, ...]]] = {}
