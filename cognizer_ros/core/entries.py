@@ -32,4 +32,27 @@ class Priced:
     seconds: float
 
 
-Entry = Reading | Refusal | Acted | Priced | Decision | CheckReport | RepairReport | Consulted
+class Activity(str, Enum):
+    READ = "read"
+    SET = "set"
+    MOVE = "move"
+    ASK = "ask"
+    CONSULT = "consult"
+
+
+@dataclass(frozen=True, slots=True)
+class Called:
+    """The stretch of the budget that one call took."""
+
+    device: str
+    """Empty for a person's remedy, and for a model."""
+    activity: Activity
+    subject: str
+    began_s: float
+    ended_s: float
+    answered: bool
+
+
+Entry = (
+    Reading | Refusal | Acted | Priced | Called | Decision | CheckReport | RepairReport | Consulted
+)

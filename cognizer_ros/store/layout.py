@@ -61,6 +61,10 @@ _MIGRATIONS = {
     2: (
         """CREATE TABLE retractions (run TEXT PRIMARY KEY REFERENCES runs, at TEXT NOT NULL,
     reason TEXT NOT NULL)""",
+        """CREATE TABLE calls (run TEXT NOT NULL REFERENCES runs, at_s REAL NOT NULL,
+    device TEXT NOT NULL, activity TEXT NOT NULL, subject TEXT NOT NULL, began_s REAL NOT NULL,
+    ended_s REAL NOT NULL, answered INTEGER NOT NULL)""",
+        "CREATE INDEX calls_by_run ON calls (run)",
     ),
 }
 """From each earlier format to the next. A new ledger is made in format 2 and then takes these."""

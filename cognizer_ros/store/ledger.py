@@ -12,7 +12,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from cognizer_ros.core.entries import Acted, Entry, Priced
+from cognizer_ros.core.entries import Acted, Called, Entry, Priced
 from cognizer_ros.core.errors import CognizerError, StoreError
 from cognizer_ros.core.evidence import Reading, Refusal
 from cognizer_ros.core.plain import plain, plain_settings
@@ -183,6 +183,8 @@ def _row(entry: Entry) -> tuple[str, tuple[Any, ...]]:
             return "actions", (*command, phase.value, reason, raw)
         case Priced(name, seconds):
             return "prices", (name, seconds)
+        case Called(device, activity, what, began_s, ended_s, answered):
+            return "calls", (device, activity.value, what, began_s, ended_s, answered)
         case Decision(claims, what, route, chosen, options, remaining_s, reason):
             choice = (route.value, chosen, _json(options), remaining_s, reason)
             return "decisions", (json.dumps(claims), what, *choice)
