@@ -11,6 +11,7 @@ from cognizer_ros.core.standing import Standing
 from cognizer_ros.drivers.base import Driver
 from cognizer_ros.drivers.live.gauge import Gauge
 from cognizer_ros.drivers.stored.driver import REFERENCE, Lookup, StoreDriver
+from cognizer_ros.drivers.stored.numerals import DecimalSign
 from cognizer_ros.drivers.stored.tables import SUFFIXES, Source
 from cognizer_ros.files.device_schema import DeviceSection, Identifier, TextualObserve
 from cognizer_ros.files.schema import FilePath, Label
@@ -27,6 +28,7 @@ class StoreSection(DeviceSection):
     file: FilePath
     table: Label | None = None
     where: dict[Label, Label] = Field(default_factory=dict)
+    decimal: DecimalSign | None = None
     observe: Mapping[Identifier, _Observe] = Field(default_factory=dict)
 
     def best_standing(self) -> Standing:
@@ -53,4 +55,5 @@ class StoreSection(DeviceSection):
             raise InputError(f"the kind of {path.name} is not known. {suggest('', SUFFIXES)}")
         source = Source(path, keys.table or (None if keys.file else self.table))
         where = self.where if keys.where is None else keys.where
-        return Lookup(source, where, keys.column or name, Gauge(keys.unit, keys.choices))
+        gauge = Gauge(keys.unit, keys.choices)
+        return Lookup(source, where, keys.column or name, gauge, self.decimal)

@@ -4,12 +4,14 @@ import sqlite3
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 from cognizer_ros.core.errors import InputError, suggest
-from cognizer_ros.drivers.stored.sheets import csv_rows
+from cognizer_ros.core.si import normalise
+from cognizer_ros.drivers.stored.numerals import Notation
+from cognizer_ros.drivers.stored.sheets import Sheet
 from cognizer_ros.files.document import Document, read_text
 
 _SQLITE, _YAML = (".sqlite", ".sqlite3", ".db"), (".yaml", ".yml")
@@ -24,18 +26,34 @@ class Source:
     table: str | None
 
 
-def matching(source: Source, where: Mapping[str, str], column: str) -> list[Row]:
-    """Raises `InputError` if the file cannot be read, or lacks one of the columns."""
-    suffix, wanted = source.path.suffix.lower(), (*where, column)
-    if suffix in _SQLITE:
-        return _from_sqlite(source, where, column)
-    text = read_text(source.path)
-    if suffix in _YAML:
-        rows = _from_yaml(source, text)
-        _require_columns(source, wanted, {name: None for row in rows for name in row})
-    else:
-        rows = csv_rows(source.path.name, text, wanted)
-    return [row for row in rows if all(row.get(name) == text for name, text in where.items())]
+class Tables:
+    """One version of each text file, however often it is asked."""
+
+    def __init__(self) -> None:
+        self._text = cache(read_text)
+
+    def matching(
+        self, source: Source, where: Mapping[str, str], column: str, unit: str
+    ) -> tuple[Sequence[object], Notation]:
+        """The cells of `column`. Raises `InputError` if it, or the file, cannot be read."""
+        path = source.path
+        if path.suffix.lower() in _SQLITE:
+            rows = _from_sqlite(source, where, column)
+        elif path.suffix.lower() in _YAML:
+            rows = _from_yaml(source, self._text(path))
+            _require_columns(source, (*where, column), {name: None for row in rows for name in row})
+            for name, text in where.items():
+                rows = [row for row in rows if _is_text(row.get(name), normalise(text))]
+        else:
+            return _sheet(path.name, self._text(path)).matching(where, column, unit)
+        return [row.get(column) for row in rows], Notation()
+
+
+_sheet = lru_cache(maxsize=8)(Sheet)
+
+
+def _is_text(cell: object, text: str) -> bool:
+    return isinstance(cell, str) and normalise(cell) == text
 
 
 def _require_columns(source: Source, wanted: Sequence[str], columns: Collection[str]) -> None:
