@@ -3,6 +3,7 @@
 import asyncio
 import os
 import threading
+import time
 from contextlib import ExitStack, closing
 from decimal import Decimal
 
@@ -76,6 +77,15 @@ def test_registers_are_scaled_and_two_words_come_from_one_request(supply):
     before = len(supply.cable.sent)
     assert (supply.read("psu_power"), len(supply.cable.sent)) == (Decimal("660.06"), before + 1)
     assert (supply.read("psu_temperature"), supply.read("psu_mode")) == (-7, "CC")
+
+
+def test_a_request_waits_for_the_silence_that_ends_a_frame(supply):
+    supply.connect("profile: riden-rd6006, baud: 1200").read("psu_current")
+    replied_at = supply.driver.link.line.active_at
+    passed_at = []
+    supply.cable.tamper = lambda data: passed_at.append(time.monotonic()) or data
+    supply.read("psu_current")
+    assert passed_at[0] - replied_at >= 3.5 * 11 / 1200
 
 
 def test_another_model_is_refused_before_any_write_and_has_its_own_scale(supply):
@@ -156,6 +166,8 @@ def test_a_late_reply_never_answers_the_next_request(supply):
             "written",
         ),
         ("driver: modbus, observe: {v: {register: 1, choices: [on, off]}}", "whole number"),
+        ("driver: modbus, observe: {v: {register: 1, bit: 16}}", "has no bit 16"),
+        ("driver: modbus, observe: {v: {register: 1, type: f32, bit: 0}}", "has no bit 0"),
     ],
 )
 def test_a_rig_that_cannot_work_is_refused(keys, message):

@@ -1,9 +1,12 @@
 """What real instruments do on a serial line, through the shipped profiles where there is one."""
 
 import itertools
+import os
 import random
+import resource
+import termios
 import threading
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from decimal import Decimal
 
 import pytest
@@ -263,6 +266,46 @@ def test_a_set_point_is_known_among_several_commands_on_a_line(scripted):
     act = "act: {level: {command: 'RANG 9;:LEV {value};*WAI', range: [0, 9], safe: 0}}"
     source = scripted(f"{IDENTIFIED}, observe: {{shown: {{query: 'LEV?'}}}}, {act}", {})
     assert source.read_rig.rig.channels["shown"][0].setpoint
+
+
+def test_parity_is_checked_on_what_comes_in(scripted):
+    """A pty cannot damage a byte, so the mark that the kernel would put before one is sent."""
+    meter = scripted(f"driver: serial, framing: 8E1, {VOLTS}", {"V?": b"1\xff\x005.0\n"})
+    refusal(meter, "v", "garbled")
+    descriptor = os.open(meter.port, os.O_RDONLY | os.O_NOCTTY)
+    flags = termios.tcgetattr(descriptor)[0]
+    os.close(descriptor)
+    assert (
+        flags & (termios.INPCK | termios.PARMRK | termios.IGNPAR) == termios.INPCK | termios.PARMRK
+    )
+
+
+@pytest.mark.parametrize(
+    ("timeout", "allowed_s", "reason"),
+    [("100 h", 0.2, "time allowed"), ("300 ms", 100, "took no command .* Check 'flow'")],
+)
+def test_a_line_that_flow_control_holds_up_keeps_to_the_deadline(
+    scripted, timeout, allowed_s, reason
+):
+    keys = f"driver: serial, flow: xonxoff, timeout: {timeout}, {VOLTS}"
+    meter = scripted(keys, {"V?": b"\x135\n"})
+    assert meter.read("v") == 5
+    with pytest.raises(RefusedError, match=reason):
+        meter.driver.read("v", FOREVER.within(allowed_s))
+    assert meter.heard == ["V?"]
+
+
+def test_a_port_works_in_a_process_with_many_open_files(scripted):
+    meter = scripted(f"driver: serial, {VOLTS}", {"V?": b"5\n"})
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if limits[1] < 2048:
+        pytest.skip("a process may not have that many here")
+    with ExitStack() as stack:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(limits[0], 2048), limits[1]))
+        stack.callback(resource.setrlimit, resource.RLIMIT_NOFILE, limits)
+        for _ in range(1024):
+            stack.callback(os.close, os.open(os.devnull, os.O_RDONLY))
+        assert meter.read("v") == 5
 
 
 FRAMES = [

@@ -1,5 +1,6 @@
 """Where a value lies in a Modbus device, and how it is encoded there."""
 
+import ctypes
 import math
 import struct
 from collections.abc import Sequence
@@ -30,13 +31,24 @@ class Place:
     def words(self) -> int:
         return struct.calcsize(_PACKING[self.kind]) // 2
 
+    @property
+    def bits(self) -> int:
+        """How many can be read singly."""
+        return 1 if self.is_bit else 0 if self.kind in ("f32", "sign_and_u16") else 16 * self.words
+
     def decode(self, words: Sequence[int]) -> Decimal:
         packed = struct.pack(f">{self.words}H", *words[:: -1 if self.low_word_first else 1])
         *sign, number = struct.unpack(_PACKING[self.kind], packed)
         if not math.isfinite(number) or sign not in ([], [0], [1]):
             raise RefusedError(f"registers {[*words]} hold no number")
-        value = Decimal(f"{number:.7g}" if self.kind == "f32" else number)
+        value = Decimal(self._shortest(number) if self.kind == "f32" else number)
         return -value if sign == [1] else value
+
+    @staticmethod
+    def _shortest(number: float) -> str:
+        """The fewest digits that are this f32 and no other: 0.1, and not 0.10000000149."""
+        texts = (f"{number:.{digits}g}" for digits in range(6, 10))
+        return next(text for text in texts if ctypes.c_float(float(text)).value == number)
 
     def encode(self, value: Decimal) -> list[int]:
         try:

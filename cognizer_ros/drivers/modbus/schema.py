@@ -1,7 +1,7 @@
 """The keys of `driver: modbus` in a rig file."""
 
 from collections.abc import Mapping
-from decimal import Decimal
+from decimal import ROUND_DOWN, Decimal
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
@@ -11,9 +11,13 @@ from cognizer_ros.core.errors import InputError, about
 from cognizer_ros.core.si import parse_amount
 from cognizer_ros.drivers.modbus.driver import ModbusDriver, Model, Source, Target
 from cognizer_ros.drivers.modbus.registers import Kind, Place, Table
+from cognizer_ros.drivers.serial.port import BITS_PER_BYTE
 from cognizer_ros.drivers.serial.port_schema import PortObserve, PortSection
 from cognizer_ros.files.device_schema import ActSection, Identifier
 from cognizer_ros.files.schema import ONE_OR_MORE, Section, reporting
+
+_SILENT_BYTES, _LEAST_SILENCE_S = 3.5, 0.00175
+"""Only silence parts two RTU frames, and pymodbus leaves it to its caller."""
 
 
 def _whole(text: object) -> int:
@@ -86,6 +90,8 @@ class ModbusSection(PortSection):
         sources, targets = {}, {}
         for name, keys in self.observe.items():
             with about(f"quantity '{name}'"):
+                if keys.bit is not None and keys.bit >= keys.place().bits:
+                    raise InputError(f"has no bit {keys.bit}. Check 'type', and count from 0.")
                 codes, bounds = _codes(keys.choices), keys.bounds()
                 sources[name] = Source(
                     keys.place(), keys.scale, keys.bit, codes, bounds, keys.samples
@@ -96,7 +102,8 @@ class ModbusSection(PortSection):
         model = None
         if identify := self.identify:
             model = Model(Place(identify.number, identify.table), tuple(identify.expect))
-        link = ModbusLink(self.make_port(binary=True))
+        silence_s = max(_SILENT_BYTES * BITS_PER_BYTE / self.baud, _LEAST_SILENCE_S)
+        link = ModbusLink(self.make_port(binary=True, least_gap_s=silence_s))
         return ModbusDriver(link, self.device_id, model, sources, targets, self.conversion)
 
 
@@ -109,6 +116,7 @@ def _target(keys: _Act, control: Control) -> Target:
     if keys.table not in ("holding", "coil") or keys.type == "sign_and_u16":
         raise InputError("only a coil, or a plain number in a holding register, can be written.")
     target = Target(keys.place(), keys.scale, _codes(keys.choices), keys.read_back)
-    for value in control.choices or (control.low // keys.scale, control.high // keys.scale):
+    ends = ((end / keys.scale).to_integral_value(ROUND_DOWN) for end in (control.low, control.high))
+    for value in control.choices or ends:
         target.words(value if isinstance(value, str) else value * keys.scale)
     return target

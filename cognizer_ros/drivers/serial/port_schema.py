@@ -45,10 +45,13 @@ class PortSection(DeviceSection):
     def address(self) -> tuple[str, str]:
         return "port", os.path.realpath(self.port)
 
-    def make_port(self, *, binary: bool) -> Port:
+    def make_port(self, *, binary: bool, least_gap_s: float = 0.0) -> Port:
         if binary and self.flow == "xonxoff":
             raise InputError("XON/XOFF would drop bytes from its binary replies. Remove 'flow'.")
-        return Port(Wiring(self.port, self.baud, self.framing, self.flow, self.timeout, self.gap))
+        gap_s = max(self.gap, least_gap_s)
+        return Port(
+            Wiring(self.port, self.baud, self.framing, self.flow, self.timeout, gap_s, binary)
+        )
 
     def require_identified(self, is_identified: bool, example: str) -> None:
         if not is_identified:

@@ -181,6 +181,8 @@ class SerialSection(PortSection):
             raise InputError("has status bits, but no {status} in its 'reply'. Add it.")
         if (keys.binary or keys.stray) and not keys.length:
             raise InputError("'binary' and 'stray' need a 'length'. Add it.")
+        if keys.binary and (keys.bit or 0) >= 8 * keys.length:
+            raise InputError(f"its reply has no bit {keys.bit}. Count them from 0.")
         return ReplyFormat(
             bounds=bounds,
             choices=choices,
