@@ -168,6 +168,14 @@ class Lab:
                 stack.callback(process.send_signal, signal.SIGINT)
 
 
+@pytest.fixture(autouse=True)
+def notes(tmp_path_factory, monkeypatch):
+    """What one test leaves unsafe is for no other to find, nor for the user's next run."""
+    state = tmp_path_factory.getbasetemp() / "state" / uuid.uuid4().hex
+    monkeypatch.setenv("XDG_STATE_HOME", str(state))
+    return state / "cognizer/touched"
+
+
 @pytest.fixture(scope="session")
 def ros2():
     if not shutil.which("ros2"):

@@ -60,12 +60,31 @@ def test_a_frozen_solver_loses_its_lease_and_gives_no_verdict(lab, stalled):
     assert "cannot be vouched for" in result["reason"]
 
 
-@pytest.mark.parametrize("victim", [1, 2], ids=["guardian", "worker"])
-def test_a_killed_device_process_ends_safe(lab, stalled, victim):
-    os.kill(stalled[victim], signal.SIGKILL)
+@pytest.mark.parametrize(
+    ("victim", "number"),
+    [(1, signal.SIGKILL), (2, signal.SIGKILL), (2, signal.SIGSTOP)],
+    ids=["guardian", "worker", "frozen worker"],
+)
+def test_a_lost_device_process_ends_safe(lab, stalled, notes, victim, number):
+    os.kill(stalled[victim], number)
     assert made_safe_in_reverse(lab)
     status, result = lab.finish(stalled[0])
     assert (status, result["verdict"], result["safe"]) == (3, "inconclusive", True)
+    eventually(lambda: not any(notes.iterdir()))
+
+
+def test_after_everything_dies_the_next_start_makes_safe_what_was_touched(lab, stalled, notes):
+    run, guardian, worker = stalled
+    for number in (signal.SIGSTOP, signal.SIGKILL):
+        for pid in (guardian, worker, run.pid):
+            os.kill(pid, number)
+    eventually(lambda: not is_running(worker))
+    assert lab.bench.output and not lab.commands
+    lab.store, lab.bench.probe = lab.folder / "another", "(@1)"
+    status, _ = lab.run("--accept", "simulated", task=lab.write("t.yaml", "check: iin < 5 mA"))
+    assert (status, lab.commands) == (0, IN_REVERSE)
+    assert "an earlier run left: supply_limit, supply_voltage" in lab.stderr
+    assert not any(notes.iterdir())
 
 
 def test_a_supply_that_is_unplugged_while_on_exits_4_and_is_named(lab, stalled):

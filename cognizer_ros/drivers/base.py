@@ -1,7 +1,8 @@
 """What a driver is: it moves bytes and values. Ranges, leases and safety are not its job."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import Enum, auto
@@ -37,6 +38,8 @@ class RefusedError(DeviceError):
         super().__init__(reason)
         self.raw = raw
         self.tokens = 0
+        self.is_unsent = False
+        """A command is known not to have gone out."""
 
 
 class UnreachableError(RefusedError):
@@ -45,6 +48,16 @@ class UnreachableError(RefusedError):
 
 class ExpiredError(RefusedError):
     """The caller's time ran out before the instrument's did."""
+
+
+@contextmanager
+def before_sending() -> Iterator[None]:
+    """What fails here holds back the instrument's later safe settings, so that none overtakes."""
+    try:
+        yield
+    except RefusedError as error:
+        error.is_unsent = True
+        raise
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """The process that hosts the device nodes of a rig."""
 
 import argparse
+import gc
 import os
 import sys
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
 
@@ -13,13 +15,15 @@ from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.exit_status import ExitStatus
 from cognizer_ros.drivers.agent.driver import AgentDriver
 from cognizer_ros.drivers.base import POLL_S, SteadyClock
+from cognizer_ros.drivers.ros.driver import RosDriver
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.rig_file import RigFile, read_rig
 from cognizer_ros.models.choice import Model, add_model_arguments
-from cognizer_ros.nodes.graph_access import GraphAccess
-from cognizer_ros.nodes.guardian import Tether, guard
+from cognizer_ros.nodes.graph_access import GraphAccess, load_ros
+from cognizer_ros.nodes.guardian import Guardian, Tether
 from cognizer_ros.nodes.signals import end_soon, stop_requests
 from cognizer_ros.nodes.topology import announce_often
+from cognizer_ros.nodes.touch_note import Marks, TouchNote, notes_folder
 from cognizer_ros.runtime.device import Device
 from cognizer_ros.runtime.station import Station
 
@@ -39,29 +43,61 @@ def main() -> None:
     announce_often()
     with stop_requests() as stop_requested:
         try:
-            rig_file = read_rig(Document.load(options.rig))
+            rig_file = read_rig(document := Document.load(options.rig))
         except InputError as error:
             print(error, file=sys.stderr)
             sys.exit(ExitStatus.BAD_INPUT)
-        worker = partial(_serve, rig_file, options, os.urandom(8))
-        sys.exit(guard(worker, stop_requested, lifeline=options.lifeline))
+        marks = _marks(rig_file, document, options)
+        drivers = (rig_file.drivers[rig_file.rig.controls[name].device] for name in marks)
+        # A worker that had yet to join the robot's graph could take seconds to stop it.
+        if standby := any(isinstance(driver, RosDriver) for driver in drivers):
+            load_ros()
+        with closing(TouchNote(notes_folder(), marks)) as note:
+            if left := note.open():
+                print(f"Making safe what an earlier run left: {', '.join(left)}", file=sys.stderr)
+            worker = partial(_serve, rig_file, options, note, os.getpid())
+            guardian = Guardian(
+                worker, stop_requested, left, lifeline=options.lifeline, standby=standby
+            )
+            sys.exit(guardian.guard())
+
+
+def _marks(rig_file: RigFile, document: Document, options: argparse.Namespace) -> Marks:
+    """What a later start knows each control by, though the rig's file be edited or moved."""
+    machine = ""  # a home folder may be shared, and a container may have no id
+    with suppress(OSError):
+        machine = Path("/etc/machine-id").read_text().strip()
+    marks: dict[str, list[str]] = {}
+    for name, device in rig_file.rig.devices.items():
+        if isinstance(rig_file.drivers[name], RosDriver):  # one file may serve many robots
+            domain = os.environ.get("ROS_DOMAIN_ID") or "0"
+            places = [f"{device.rig} in {options.topics} of domain {domain}"]
+        else:
+            port = document.data["devices"][name].get("port")
+            places = [str(options.rig.resolve()), *([f"{device.rig} on {port}"] if port else [])]
+        places = [f"{machine}: {place}" for place in places]
+        marks |= {control.name: places for control in device.controls if control.safe is not None}
+    return marks
 
 
 def _serve(
-    rig_file: RigFile, options: argparse.Namespace, key: bytes, tether: Tether, left: Sequence[str]
+    rig_file: RigFile, options: argparse.Namespace, note: TouchNote, guardian: int, tether: Tether
 ) -> int:
-    station = Station(rig_file.rig, SteadyClock(), journal=tether.journal)
+    station = Station(
+        rig_file.rig, SteadyClock(), journal=tether.journal, note=note, together=_on_threads
+    )
     devices = [
         Device(name, driver, station, origin=rig_file.origins[name])
         for name, driver in rig_file.drivers.items()
     ]
-    access = GraphAccess(
-        options.topics, station, key, sim_time=options.sim_time, after_crash=bool(left)
-    )
+    access = GraphAccess(options.topics, station, note.key, sim_time=options.sim_time)
     with closing(access):
         access.serve(rig_file.drivers)
-        station.recover(left)
-        access.await_discovery()
+        if (left := tether.await_turn(access.join)) is None:
+            end_soon()
+            return ExitStatus.OK
+        note.resume()
+        access.recover(left)
         model = Model.of(options.model, options.model_url)
         for driver in rig_file.drivers.values():
             if model and isinstance(driver, AgentDriver):
@@ -69,9 +105,17 @@ def _serve(
         if not tether.should_stop():
             _serve_nodes(devices, station, options.namespace, options.lifeline, tether)
         end_soon()
+        if os.getppid() != guardian:
+            note.close()
     for entry in (unsafe := station.unsafe(rig_file.drivers)):
         print(f"SAFE STATE NOT CONFIRMED: {entry}", file=sys.stderr, flush=True)
     return ExitStatus.UNSAFE if unsafe else ExitStatus.OK
+
+
+def _on_threads(jobs: Sequence[Callable[[], None]]) -> None:
+    with ThreadPoolExecutor(len(jobs) or 1) as pool:
+        for job in [pool.submit(job) for job in jobs]:
+            job.result()
 
 
 def _serve_nodes(
@@ -88,6 +132,7 @@ def _serve_nodes(
             stack.enter_context(spinning(node))
             if node.port_node:
                 stack.enter_context(spinning(node.port_node))
+        gc.freeze()  # a walk over all that ROS has loaded would hold up a motion's lease
         # The watchdog has this thread to itself, so no callback can hold it up.
         while not tether.should_stop(POLL_S):
             station.watch()

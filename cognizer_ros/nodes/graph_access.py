@@ -3,8 +3,9 @@
 import threading
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from cognizer_ros.drivers.base import POLL_S, Driver
@@ -13,6 +14,12 @@ from cognizer_ros.runtime.station import Station
 
 if TYPE_CHECKING:
     from cognizer_ros.drivers.ros.graph import Graph, Host
+
+
+def load_ros() -> None:
+    """It starts no thread, so the process can still be forked."""
+    for module in ("drivers.ros.outlets", "nodes.spinning"):
+        import_module(f"cognizer_ros.{module}")
 
 
 @contextmanager
@@ -44,13 +51,11 @@ def joined(namespace: str, host: "Host", *, sim_time: bool = False) -> Iterator[
 
 
 class GraphAccess:
-    """Joins when a driver first asks, so that making serial instruments safe never waits for it."""
+    """Joins when first asked, so that making serial instruments safe never waits for it."""
 
-    def __init__(
-        self, namespace: str, station: Station, key: bytes, *, sim_time: bool, after_crash: bool
-    ) -> None:
+    def __init__(self, namespace: str, station: Station, key: bytes, *, sim_time: bool) -> None:
         self._namespace, self._station, self._key = namespace, station, key
-        self._sim_time, self._after_crash = sim_time, after_crash
+        self._sim_time, self._is_after_crash = sim_time, False
         self._graph: Graph | None = None
         self._lock = threading.Lock()
         self._stack = ExitStack()
@@ -58,24 +63,30 @@ class GraphAccess:
     def serve(self, drivers: Mapping[str, Driver]) -> None:
         for name, driver in drivers.items():
             if isinstance(driver, RosDriver):
-                driver.graph = self._join
-                self._station.motions.clocks[name] = lambda: self._join().clock.now()
+                driver.graph = self.join
+                self._station.motions.clocks[name] = lambda: self.join().clock.now()
 
-    def await_discovery(self) -> None:
-        """After a crash, stops are repeated until every subscriber has had time to turn up."""
+    def recover(self, left: Sequence[str]) -> None:
+        """Make safe after a crash, and repeat the stops until every subscriber can have heard."""
+        self._is_after_crash = bool(left)
+        if left and self._graph:
+            self._graph.begin_recovery()
+        self._station.recover(left)
         while self._graph and self._graph.is_recovering:
             time.sleep(POLL_S)
 
     def close(self) -> None:
         self._stack.close()
 
-    def _join(self) -> "Graph":
+    def join(self) -> "Graph":
         with self._lock:
             if self._graph is None:
                 from cognizer_ros.drivers.ros.graph import Host
 
                 station, acts = self._station, bool(self._station.rig.controls)
-                host = Host(self._key, acts, lambda: station.is_leased, self._after_crash)
+                host = Host(self._key, acts, lambda: station.is_leased)
                 joining = joined(self._namespace, host, sim_time=self._sim_time)
                 self._graph = self._stack.enter_context(joining)
+                if self._is_after_crash:
+                    self._graph.begin_recovery()
             return self._graph

@@ -1,93 +1,199 @@
 """Two processes that each make safe if the other dies.
 
 The worker holds the ports, and tells the guardian which controls it may have moved. If the worker
-dies, the guardian starts another with that list. If the guardian dies, the worker sees their
-socket close, and shuts down.
+dies or freezes, the guardian gives that list to another. If the guardian dies, the worker sees
+their socket close, and shuts down.
 """
 
 import json
+import mmap
 import os
 import select
+import signal
 import socket
 import sys
+import threading
 import time
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 from cognizer_ros.core.exit_status import ExitStatus
 
-_POLL_S = 0.05
+_POLL_S, _BEAT_S = 0.05, 0.1
+_FROZEN_POLLS, _HUNG_POLLS = 30, 200
+"""With and without a control at stake. Counted, since a pause of the whole machine is no freeze."""
 _RESTARTS, _RESTART_WINDOW_S = 5, 60.0
+_NEXT_STANDBY_S = 5.0
+
+
+class _Slate:
+    """Memory that outlives a worker. Writing it waits for nobody, and a kill cannot tear it."""
+
+    _BEAT, _SIDE, _SIDE_BYTES = 0, 1, 1 << 23
+
+    def __init__(self, controls: Sequence[str]) -> None:
+        self._memory = mmap.mmap(-1, 2 + 2 * self._SIDE_BYTES)
+        self.write(controls)
+
+    @property
+    def beat(self) -> int:
+        return self._memory[self._BEAT]
+
+    @beat.setter
+    def beat(self, count: int) -> None:
+        self._memory[self._BEAT] = count
+
+    def write(self, controls: Sequence[str]) -> None:
+        side, line = 1 - self._memory[self._SIDE], json.dumps([*controls]).encode() + b"\n"
+        start = 2 + side * self._SIDE_BYTES
+        self._memory[start : start + len(line)] = line
+        self._memory[self._SIDE] = side
+
+    def read(self) -> list[str]:
+        """Only while no worker writes."""
+        self._memory.seek(2 + self._memory[self._SIDE] * self._SIDE_BYTES)
+        return list(json.loads(self._memory.readline()))
+
+    @property
+    def is_blank(self) -> bool:
+        return self._memory[3 + self._memory[self._SIDE] * self._SIDE_BYTES] == ord("]")
 
 
 class Tether:
     """The worker's end."""
 
-    def __init__(self, link: socket.socket, stop_requested: Callable[[], bool]) -> None:
-        self._link, self._stop_requested = link, stop_requested
+    def __init__(
+        self, link: socket.socket, slate: _Slate, stop_requested: Callable[[], bool]
+    ) -> None:
+        self._link, self._slate, self._stop_requested = link, slate, stop_requested
+        self.journal = slate.write
 
-    def journal(self, controls: Sequence[str]) -> None:
-        with suppress(OSError):  # a dead guardian is noticed by should_stop
-            self._link.sendall(json.dumps(list(controls)).encode() + b"\n")
+    def await_turn(self, get_ready: Callable[[], object]) -> list[str] | None:
+        """The controls that were left to this worker, or `None` if it is not needed after all."""
+        if not select.select([self._link], [], [], 0)[0]:
+            get_ready()
+        if not self._link.recv(1):
+            return None
+        threading.Thread(target=self._beat, name="beat", daemon=True).start()
+        return self._slate.read()
 
     def should_stop(self, wait_s: float = 0.0) -> bool:
         return self._stop_requested() or bool(select.select([self._link], [], [], wait_s)[0])
 
+    def _beat(self) -> None:
+        while True:
+            self._slate.beat = (self._slate.beat + 1) % 256
+            time.sleep(_BEAT_S)
 
-Worker = Callable[[Tether, Sequence[str]], int]
-"""Gets the controls that the one before it left, and returns an exit status."""
+
+Worker = Callable[[Tether], int]
+"""Returns an exit status."""
 
 
-def guard(worker: Worker, stop_requested: Callable[[], bool], *, lifeline: bool) -> int:
-    """With `lifeline`, the end of standard input, as when the parent dies, also means stop."""
-    exposed: list[str] = []
-    deaths: list[float] = []
-    watched = [sys.stdin.fileno()] if lifeline else []
+@dataclass(frozen=True)
+class _Child:
+    pid: int
+    link: socket.socket
+    """Readable once the child has ended."""
 
-    def stopping() -> bool:
-        return stop_requested() or bool(select.select(watched, [], [], 0)[0])
+    def reap(self) -> int:
+        self.link.close()
+        return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
 
-    while True:
-        ours, theirs = socket.socketpair()
-        if not (pid := os.fork()):
-            ours.close()
-            _work(worker, Tether(theirs, stop_requested), exposed)
-        theirs.close()
-        with ours:
-            exposed = _follow(ours, exposed, stopping, watched)
-        status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-        if status in (ExitStatus.OK, ExitStatus.UNSAFE):
+
+class Guardian:
+    def __init__(
+        self,
+        worker: Worker,
+        stop_requested: Callable[[], bool],
+        left: Sequence[str],
+        *,
+        lifeline: bool,
+        standby: bool,
+    ) -> None:
+        """`left` are for the first worker to make safe.
+
+        With `lifeline`, the end of standard input, as when the parent dies, also means stop. With
+        `standby`, each worker's successor is started beforehand.
+        """
+        self._worker, self._stop_requested, self._slate = worker, stop_requested, _Slate(left)
+        self._watched = [sys.stdin.fileno()] if lifeline else []
+        self._standby: _Child | None = None
+        self._standby_due_at = 0.0 if standby else float("inf")
+
+    def guard(self) -> int:
+        deaths: list[float] = []
+        try:
+            while (status := self._follow(self._next_worker())) not in (
+                ExitStatus.OK,
+                ExitStatus.UNSAFE,
+            ):
+                now, exposed = time.monotonic(), self._slate.read()
+                deaths = [*(death for death in deaths if now - death < _RESTART_WINDOW_S), now]
+                if len(deaths) > _RESTARTS or (self._is_stopping() and not exposed):
+                    if exposed:
+                        print(f"SAFE STATE NOT CONFIRMED: {', '.join(exposed)}", file=sys.stderr)
+                    return ExitStatus.UNSAFE if exposed else ExitStatus.FAULT
             return status
-        now = time.monotonic()
-        deaths = [*(death for death in deaths if now - death < _RESTART_WINDOW_S), now]
-        if len(deaths) > _RESTARTS or (stopping() and not exposed):
-            if exposed:
-                print(f"SAFE STATE NOT CONFIRMED: {', '.join(exposed)}", file=sys.stderr)
-            return ExitStatus.UNSAFE if exposed else ExitStatus.FAULT
+        finally:
+            if self._standby:  # only now, since two processes must not leave ROS together
+                self._standby.link.shutdown(socket.SHUT_WR)
+                if not select.select([self._standby.link], [], [], _HUNG_POLLS * _POLL_S)[0]:
+                    os.kill(self._standby.pid, signal.SIGKILL)
+                self._standby.reap()
 
+    def _is_stopping(self) -> bool:
+        return self._stop_requested() or bool(select.select(self._watched, [], [], 0)[0])
 
-def _work(worker: Worker, tether: Tether, exposed: Sequence[str]) -> None:
-    status: int = ExitStatus.FAULT
-    try:
-        status = worker(tether, exposed)
-    except BaseException:
-        traceback.print_exc()
-    finally:
-        os._exit(status)  # never return into the guardian's loop
+    def _next_worker(self) -> _Child:
+        standby, self._standby = self._standby, None
+        if standby is None:
+            return self._fork(beside=None)
+        with suppress(OSError):  # if it has died too, that is found next
+            standby.link.send(b"!")
+        return standby
 
+    def _fork(self, beside: _Child | None) -> _Child:
+        """With no worker to stand by for, its turn has come."""
+        ours, theirs = socket.socketpair()
+        if not beside:
+            ours.send(b"!")
+        if pid := os.fork():
+            theirs.close()
+            return _Child(pid, ours)
+        status: int = ExitStatus.FAULT
+        try:
+            ours.close()
+            if beside:
+                beside.link.close()
+            status = self._worker(Tether(theirs, self._slate, self._stop_requested))
+        except BaseException:
+            traceback.print_exc()
+        finally:
+            os._exit(status)  # never return into the guardian's loop
 
-def _follow(
-    link: socket.socket, exposed: list[str], stopping: Callable[[], bool], watched: list[int]
-) -> list[str]:
-    """Read the journal until the worker ends, and return its last entry."""
-    pending, told = b"", False
-    while True:
-        if not told and (told := stopping()):
-            link.shutdown(socket.SHUT_WR)
-        readable, _, _ = select.select([link.fileno(), *([] if told else watched)], [], [], _POLL_S)
-        if link.fileno() in readable:
-            if not (data := link.recv(65536)):
-                return exposed
-            *lines, pending = (pending + data).split(b"\n")
-            exposed = json.loads(lines[-1]) if lines else exposed
+    def _follow(self, worker: _Child) -> int:
+        """Until it ends. Returns its status."""
+        told, beat, silent_polls = False, 0, 0
+        while True:
+            if not told and (told := self._is_stopping()):
+                worker.link.shutdown(socket.SHUT_WR)
+            if not (told or self._standby) and time.monotonic() >= self._standby_due_at:
+                self._standby = self._fork(beside=worker)
+                self._standby_due_at = time.monotonic() + _NEXT_STANDBY_S
+            links = [child.link.fileno() for child in (worker, self._standby) if child]
+            ended, _, _ = select.select(links if told else links + self._watched, [], [], _POLL_S)
+            if self._standby and self._standby.link.fileno() in ended:
+                self._standby.reap()
+                self._standby = None
+            if worker.link.fileno() in ended:
+                return worker.reap()
+            beat, earlier = self._slate.beat, beat
+            silent_polls = silent_polls + 1 if beat == earlier else 0
+            is_at_stake = not self._slate.is_blank
+            if (is_at_stake or told) and silent_polls >= (
+                _FROZEN_POLLS if is_at_stake else _HUNG_POLLS
+            ):
+                os.kill(worker.pid, signal.SIGKILL)

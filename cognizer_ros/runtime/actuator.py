@@ -7,9 +7,17 @@ from dataclasses import replace
 from cognizer_ros.core.devices import Control
 from cognizer_ros.core.errors import InputError, suggest
 from cognizer_ros.core.settings import Setting, Value
-from cognizer_ros.drivers.base import Deadline, Driver, MotionDriver, Progress, RefusedError
+from cognizer_ros.drivers.base import (
+    POLL_S,
+    Deadline,
+    Driver,
+    MotionDriver,
+    Progress,
+    RefusedError,
+    before_sending,
+)
 from cognizer_ros.runtime.requests import Acknowledgement, Instruction, Intervene, Perform
-from cognizer_ros.runtime.station import Station
+from cognizer_ros.runtime.station import SAFING_STEP_S, Station
 
 _POLL_S = 0.005
 
@@ -71,9 +79,10 @@ class Actuator:
     ) -> Acknowledgement:
         station, motions, sent = self._station, self._station.motions, False
         try:
+            setting = self._setting(request.control, request.value)
+            control = self._controls[setting.control]
+            station.note_ahead(setting, request.holder, request.order)
             with self._port:
-                setting = self._setting(request.control, request.value)
-                control = self._controls[setting.control]
                 if fault := self._fault():
                     raise InputError(fault)
                 is_safe = station.rig.is_safe(setting)
@@ -126,5 +135,12 @@ class Actuator:
         return self.intervene(back, self._station.deadline(self._name, 0.0))
 
     def _make_safe(self, setting: Setting, deadline: Deadline) -> None:
-        with self._port:
+        timeout_s = self._station.rig.devices[self._name].timeout_s
+        waiting = deadline.within(timeout_s + SAFING_STEP_S)
+        with before_sending():  # a driver that will not let go must not hold up the others
+            while not self._port.acquire(timeout=POLL_S):
+                waiting.check()
+        try:
             self._driver.write(setting, deadline)
+        finally:
+            self._port.release()

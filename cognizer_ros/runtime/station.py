@@ -2,6 +2,8 @@
 
 import threading
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Protocol
 
 from cognizer_ros.core.devices import Control
 from cognizer_ros.core.rig import Rig
@@ -12,9 +14,24 @@ from cognizer_ros.runtime.motions import Motions
 
 SAFING_STEP_S = 0.25
 """How long one instrument may hold up the next while the rig is being made safe."""
+_LAGGARDS_S = 0.5
+"""Shared among the further controls of instruments that have been slow once."""
 _RETRY_S = 2.0
 
 Writer = Callable[[Setting, Deadline], None]
+
+
+class Note(Protocol):
+    """The controls that a start after everything has died must make safe. It may be slow."""
+
+    def add(self, controls: Sequence[str]) -> None: ...
+
+    def remove(self, controls: Iterable[str]) -> None: ...
+
+
+def _in_turn(jobs: Sequence[Callable[[], None]]) -> None:
+    for job in jobs:
+        job()
 
 
 def exposing(exposed: Sequence[str], control: Control, order: Sequence[str]) -> list[str]:
@@ -30,15 +47,20 @@ class Station:
         clock: Clock,
         *,
         journal: Callable[[Sequence[str]], None] = lambda controls: None,
+        note: Note | None = None,
+        together: Callable[[Sequence[Callable[[], None]]], None] = _in_turn,
     ) -> None:
-        """`journal` is told which controls would need making safe, before any of them moves."""
+        """`journal` is told which controls would need making safe, before any of them moves.
+
+        `together` runs jobs side by side, and returns when all have ended.
+        """
         self.rig, self.clock = rig, clock
         self.writers: dict[str, Writer] = {}
         """By device: how to command a setting, whatever the leases say."""
         self.motions = Motions(rig, clock)
         self.settled_at = float("-inf")
         """Nothing leaves safe before then, since a control is still on its way there."""
-        self._journal = journal
+        self._journal, self._note, self._together = journal, note, together
         self._lock = threading.Lock()
         self._safing = threading.RLock()
         self._leases = LeaseTable()
@@ -136,16 +158,18 @@ class Station:
         with self._lock:
             return all(self._commanded.get(setting.control) == setting for setting in settings)
 
+    def note_ahead(self, setting: Setting, holder: str, order: Sequence[str]) -> None:
+        """Call before `permit` with no port in hand, so that no safing waits for a disk."""
+        if self._note and self.rig.controls[setting.control].safe not in (None, setting.value):
+            with self._lock:
+                exposed = self._exposed_by(setting, holder, order)
+            self._note.add(exposed)
+
     def permit(self, setting: Setting, holder: str, order: Sequence[str]) -> None:
         """Call with the device's port in hand, before any byte is written."""
-        control = self.rig.controls[setting.control]
         with self._lock:
-            if not self._holds(control.device, holder):
-                raise RefusedError(f"{holder or 'the caller'} holds no lease on {control.device}")
-            if interlock := self.rig.forbids(self._commanded, [setting]):
-                raise RefusedError(f"interlock '{interlock}' forbids {setting}")
-            self._commanded.pop(control.name, None)
-            self._expose(exposing(self._exposed, control, order))
+            self._expose(self._exposed_by(setting, holder, order))
+            self._commanded.pop(setting.control, None)
             self.motions.begin(setting, holder)
 
     def settle_within(self, seconds: float) -> None:
@@ -159,6 +183,15 @@ class Station:
                 self.motions.settled(setting)
                 if self.rig.is_safe(setting):
                     self._expose([name for name in self._exposed if name != setting.control])
+
+    def _exposed_by(self, setting: Setting, holder: str, order: Sequence[str]) -> list[str]:
+        """Raises `RefusedError` if it may not be commanded."""
+        control = self.rig.controls[setting.control]
+        if not self._holds(control.device, holder):
+            raise RefusedError(f"{holder or 'the caller'} holds no lease on {control.device}")
+        if interlock := self.rig.forbids(self._commanded, [setting]):
+            raise RefusedError(f"interlock '{interlock}' forbids {setting}")
+        return exposing(self._exposed, control, order)
 
     def _holds(self, device: str, holder: str) -> bool:
         return self._leases.holder(device) == holder and holder not in self._lapsed()
@@ -190,19 +223,41 @@ class Station:
                 del self._commanded[name]
             left = self.rig.safe(c for c in reversed(self._exposed) if controls[c].device in wanted)
         # First everything in order and at pace; then patience for the instruments that were slow.
-        left = tuple(s for s in left if self._try(s, Deadline(self.clock).within(SAFING_STEP_S)))
-        out_of_reach: dict[str, Exception] = {}
-        for setting in left:
-            device = controls[setting.control].device
-            if failure := out_of_reach.get(device) or self._try(setting, Deadline(self.clock)):
-                if isinstance(failure, UnreachableError):
-                    out_of_reach[device] = failure
-                with self._lock:
-                    self._unconfirmed[setting.control] = str(failure) or type(failure).__name__
+        if slow := self._at_pace(left):
+            self._together([partial(self._with_patience, each) for each in slow.values()])
         with self._lock:
-            self.motions.forget(name for name in controls if controls[name].device in wanted)
+            theirs = [name for name in controls if controls[name].device in wanted]
+            self.motions.forget(theirs)
+            safe = {*theirs}.difference(self._exposed)
         self._being_safed = set()
         self._next_retry_at = self.clock.now() + _RETRY_S
+        if self._note and safe:
+            self._note.remove(safe)
+
+    def _at_pace(self, settings: Sequence[Setting]) -> dict[str, list[Setting]]:
+        """Returns, by device, those that were not confirmed in time."""
+        slow: dict[str, list[Setting]] = {}
+        held_back = set()
+        for setting in settings:
+            device = self.rig.controls[setting.control].device
+            step_s = _LAGGARDS_S / len(settings) if device in slow else SAFING_STEP_S
+            if device not in held_back:
+                if not (failure := self._try(setting, Deadline(self.clock).within(step_s))):
+                    continue
+                if isinstance(failure, RefusedError) and failure.is_unsent:
+                    held_back.add(device)
+            slow.setdefault(device, []).append(setting)
+        return slow
+
+    def _with_patience(self, settings: Sequence[Setting]) -> None:
+        """Of one device."""
+        failure = None
+        for setting in settings:
+            if not isinstance(failure, UnreachableError):
+                failure = self._try(setting, Deadline(self.clock))
+            if failure:
+                with self._lock:
+                    self._unconfirmed[setting.control] = str(failure) or type(failure).__name__
 
     def _try(self, setting: Setting, deadline: Deadline) -> Exception | None:
         """Command a safe setting. Returns why it was not confirmed."""

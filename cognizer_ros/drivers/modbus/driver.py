@@ -8,7 +8,14 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from cognizer_ros.core.settings import Setting, Value
-from cognizer_ros.drivers.base import Deadline, Identity, RefusedError, Sample, UnreachableError
+from cognizer_ros.drivers.base import (
+    Deadline,
+    Identity,
+    RefusedError,
+    Sample,
+    UnreachableError,
+    before_sending,
+)
 from cognizer_ros.drivers.modbus.registers import Place
 from cognizer_ros.drivers.serial.bounds import Bounds
 from cognizer_ros.drivers.serial.sampling import sampled
@@ -98,7 +105,8 @@ class ModbusDriver:
         )
 
     def write(self, setting: Setting, deadline: Deadline) -> bytes:
-        self._require_open(deadline)
+        with before_sending():
+            self._require_open(deadline)
         target, link = self.targets[setting.control], self.link
         place, words = target.place, target.words(setting.value)
 

@@ -27,8 +27,6 @@ class Host:
     """What a process shares with those that replace it after a crash."""
     has_controls: bool = False
     is_leased: Callable[[], bool] = lambda: False
-    after_crash: bool = False
-    """The process before it died with a control away from safe."""
 
 
 class Graph:
@@ -38,7 +36,7 @@ class Graph:
         self.namespace = node.get_namespace()
         self.outlets: dict[str, Any] = {}
         """By topic, whichever device they belong to."""
-        self._joined_at = time.monotonic()
+        self._joined_at = self._recovering_until = time.monotonic()
         self._topics: dict[tuple[str, bool], Topic] = {}
         self._clients: dict[tuple[str, Any], Any] = {}
         self._lock = threading.Lock()
@@ -51,7 +49,11 @@ class Graph:
     @property
     def is_recovering(self) -> bool:
         """Something may be moving, under a subscriber that has yet to be discovered."""
-        return self.host.after_crash and self.age_s < DISCOVERY_S
+        return time.monotonic() < self._recovering_until
+
+    def begin_recovery(self) -> None:
+        """The process before this one died with a control away from safe."""
+        self._recovering_until = time.monotonic() + DISCOVERY_S
 
     def resolve(self, name: str) -> str:
         return name if name.startswith("/") else f"{self.namespace.rstrip('/')}/{name}"

@@ -17,6 +17,7 @@ from cognizer_ros.drivers.base import (
     RefusedError,
     Sample,
     UnreachableError,
+    before_sending,
 )
 from cognizer_ros.drivers.serial.commands import Template
 from cognizer_ros.drivers.serial.line import SerialLine
@@ -86,6 +87,7 @@ class SerialDriver:
         """The start-up commands go out each time, since the power may have been off meanwhile."""
         self._started_after = None
         text = self._identify(deadline)
+        self._errors(deadline)  # those of whoever came before
         for command in self._habits.start:
             self._tell(command, deadline)
         self._started_after = self._port.losses
@@ -100,8 +102,10 @@ class SerialDriver:
         return sampled(once, query.samples, self._habits.conversion_s, deadline)
 
     def write(self, setting: Setting, deadline: Deadline) -> bytes:
-        if self._identified_after != self._port.losses:
-            self._identify(deadline)  # no start-up command may stand in the way of making safe
+        with before_sending():
+            if self._identified_after != self._port.losses:
+                self._identify(deadline)  # nothing else may stand in the way of making safe
+            self._port.await_gap(deadline)
         command = self._commands[setting.control]
         # During a gap, whatever the command draws comes in, and cannot pass for the read-back.
         fenced = not (command.read_back and self._port.wiring.gap_s)
@@ -127,7 +131,6 @@ class SerialDriver:
             self._line.await_boot(deadline)
         text = printable(self._line.open(deadline))
         self._identified_after = self._port.losses
-        self._errors(deadline)  # those of whoever came before
         return text
 
     def _ask(self, query: Query, deadline: Deadline) -> tuple[Value, bytes]:
