@@ -109,7 +109,7 @@ def test_silence_is_a_measured_rate_of_zero(robot):
     ],
 )
 def test_a_rate_counts_what_was_sent_over_the_whole_window(ticks, hertz):
-    from cognizer_ros.drivers.ros.vitals import rate_of
+    from cognizer_ros.drivers.ros.times import rate_of
 
     assert rate_of(ticks, 1.0, numbered=True) == pytest.approx(hertz)
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from cognizer_ros.drivers.base import Deadline, RefusedError, SteadyClock
 from cognizer_ros.drivers.ros.graph import DISCOVERY_S, SETTLE_S, Graph
+from cognizer_ros.drivers.ros.times import Tick, rate_of
 from cognizer_ros.drivers.ros.topic import BULKY_BYTES, Arrival, is_latched
-from cognizer_ros.drivers.ros.vitals import Tick, rate_of
 
 _PLUMBING = ("/rosout", "/parameter_events", "/clock", "/transition_event", "/tf_static")
 _GLOBAL = ("/diagnostics", "/tf")

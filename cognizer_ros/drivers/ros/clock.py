@@ -11,12 +11,9 @@ from rosgraph_msgs.msg import Clock
 
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.drivers.base import Deadline, UnreachableError
+from cognizer_ros.drivers.ros.times import seconds
 
 _FIRST_TICK_S, _FIRST_TICK_IF_TOLD_S = 1.0, 20.0
-
-
-def seconds(stamp: Any) -> float:
-    return float(stamp.sec + stamp.nanosec / 1e9)
 
 
 class GraphClock:

@@ -26,7 +26,7 @@ class RosDriver:
     def __init__(
         self, observe: Mapping[str, RosObserve], act: Mapping[str, RosAct], description: Description
     ) -> None:
-        self._observe, self._act, self._description = observe, act, description
+        self.observe, self._act, self._description = observe, act, description
         self._sources: dict[str, Source] = {}
         self._outlets: dict[str, Outlet] = {}
 
@@ -36,14 +36,14 @@ class RosDriver:
 
         graph, timeout_s = self.graph(), self._description.timeout_s
         topics = (
-            *(keys.topic for keys in self._observe.values()),
+            *(keys.topic for keys in self.observe.values()),
             *(keys.topic for keys in self._act.values()),
         )
         graph.settle({graph.resolve(topic) for topic in topics if topic}, deadline)
         graph.clock.renew(deadline)
         for control in self._act:
             self._outlet(control).known_at_rest()
-        for quantity, keys in self._observe.items():
+        for quantity, keys in self.observe.items():
             if quantity not in self._sources:
                 self._sources[quantity] = make_source(keys, graph, timeout_s)
             self._sources[quantity].forget()

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,12 @@ from cognizer_ros.core.settings import Value
 from cognizer_ros.core.si import parse_amount
 from cognizer_ros.drivers.base import RefusedError
 from cognizer_ros.drivers.live.gauge import SI, Gauge
-from cognizer_ros.drivers.ros.fields import pick, shortest
+from cognizer_ros.drivers.ros.fields import Picked, octet, pick, shortest
 from cognizer_ros.drivers.ros.names import Path
 from cognizer_ros.drivers.ros.observe_schema import LEVELS
 
 _PLACES = ("Point", "Point32", "Pose2D", "Quaternion")
+_suggest = lru_cache(maxsize=256)(suggest)  # most messages of a common topic are about others
 
 
 @dataclass(frozen=True)
@@ -32,16 +34,29 @@ Result = Extracted | RefusedError
 
 def field(message: Any, path: Path, gauge: Gauge) -> Result:
     picked = pick(message, path)
-    if picked.is_fraction and abs(picked.value * float(gauge.scale) - 0.5) > 0.5 + 1e-6:
+    value, owner = gauged(picked, gauge, picked.held), picked.owner
+    signature = repr(owner) if type(owner).__name__ in _PLACES else value
+    return Extracted(value, "", unfilled(message, path), signature)
+
+
+def gauged(picked: Picked, gauge: Gauge, held: Any) -> Value:
+    """`held` is what this message, or another of its type, holds in the place that was picked."""
+    held = picked.plain(held)
+    if picked.is_fraction and abs(held * float(gauge.scale) - 0.5) > 0.5 + 1e-6:
         raise RefusedError(
-            f"{picked.value:g} is outside the 0 to 1 that {type(picked.owner).__name__} defines. "
+            f"{held:g} is outside the 0 to 1 that {type(picked.owner).__name__} defines. "
             "If the source sends 0 to 100, say 'scale: 0.01'"
         )
-    value, owner, doubt = gauge.value(picked.value, picked.unit), picked.owner, ""
-    is_attitude = type(message).__name__ == "Imu" and path[0] == "orientation"
-    if is_attitude and not (owner.x or owner.y or owner.z):
-        doubt = "possibly never filled in: its orientation is exactly (0, 0, 0, 1)"
-    return Extracted(value, "", doubt, repr(owner) if type(owner).__name__ in _PLACES else value)
+    return gauge.value(held, picked.unit)
+
+
+def unfilled(message: Any, path: Path) -> str:
+    """Why the field may be one that its source never set."""
+    if path[0] == "orientation" and type(message).__name__ == "Imu":
+        attitude = message.orientation
+        if not (attitude.x or attitude.y or attitude.z):
+            return "possibly never filled in: its orientation is exactly (0, 0, 0, 1)"
+    return ""
 
 
 def nearest(scan: Any, sector: tuple[float, float] | None, gauge: Gauge) -> Result:
@@ -77,7 +92,8 @@ def nearest(scan: Any, sector: tuple[float, float] | None, gauge: Gauge) -> Resu
 
 def joint(state: Any, name: str, part: str, gauge: Gauge) -> Result:
     if name not in state.name:
-        return RefusedError(f"no message names the joint '{name}'. {suggest(name, state.name)}")
+        hint = _suggest(name, (*state.name,))
+        return RefusedError(f"no message names the joint '{name}'. {hint}")
     if state.name.count(name) > 1:
         raise RefusedError(f"ambiguous: the message names '{name}' twice")
     index, values = state.name.index(name), getattr(state, part)
@@ -86,20 +102,20 @@ def joint(state: Any, name: str, part: str, gauge: Gauge) -> Result:
     if len(values) != len(state.name):
         raise RefusedError(f"malformed: {len(values)} {part} values for {len(state.name)} joints")
     signature = [
-        repr(each[index : index + 1]) for each in (state.position, state.velocity, state.effort)
+        each[index : index + 1].tobytes() for each in (state.position, state.velocity, state.effort)
     ]
-    return Extracted(gauge.value(values[index], SI), signature=signature)
+    return Extracted(gauge.value(float(values[index]), SI), signature=signature)
 
 
 def diagnostic(report: Any, name: str, key: str | None, gauge: Gauge) -> Result:
     entries = [entry for entry in report.status if _label(entry.name) == name]
     if not entries:
-        hint = suggest(name, (entry.name for entry in report.status))
+        hint = _suggest(name, tuple(entry.name for entry in report.status))
         return RefusedError(f"no diagnostic is named '{name}'. {hint}")
     if len(entries) > 1:
         raise RefusedError(f"ambiguous: {len(entries)} diagnostics are named '{name}'")
     entry = entries[0]
-    if (level := entry.level[0]) >= len(LEVELS):
+    if (level := octet(entry.level)) >= len(LEVELS):
         raise RefusedError(f"malformed: its level is {level}")
     if key is None:
         return Extracted(gauge.value(LEVELS[level]), _label(entry.message))

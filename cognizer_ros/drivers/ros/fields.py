@@ -1,8 +1,11 @@
 """Reading and writing one field of a message, by what its definition says that it means."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -21,39 +24,58 @@ _NOT_SI = {
 _FRACTIONS = {("BatteryState", "percentage"), ("RelativeHumidity", "relative_humidity")}
 
 
+Move = Callable[[Any], Any]
+
+
 @dataclass(frozen=True)
 class Picked:
-    value: Any
+    held: Any
+    """As the message holds it."""
     unit: str | None
     """Where the message defines one."""
     owner: Any
     """The innermost message that holds it."""
+    moves: tuple[Move, ...]
+    """Made in turn, they lead from any message of this type to what that one holds."""
     is_fraction: bool = False
+    is_single: bool = False
+
+    def plain(self, held: Any) -> Any:
+        if self.is_single:
+            return shortest(held)
+        return held.item() if isinstance(held, np.generic) else held
 
 
 def pick(message: Any, path: Path) -> Picked:
     owner, name, value = message, "", message
+    moves: list[Move] = []
     for step in path:
         if isinstance(step, int):
-            value = _element(value, step, name)
+            moves.append(partial(_element, index=step, name=name))
         elif step in ANGLES and type(value).__name__ == "Quaternion":
-            return Picked(euler(rotation_of(value))[step], "rad", value)
+            moves.append(partial(_angle, step))
+            return Picked(moves[-1](value), "rad", value, (*moves,))
         else:
-            owner, name, value = value, step, _field(value, step)
-            _require_measured(owner, name)
+            _field(value, step)
+            owner, name = value, step
+            moves.append(_getter(type(owner).__name__, name))
+        value = moves[-1](value)
     if hasattr(value, "get_fields_and_field_types"):
         inner = ", ".join(value.get_fields_and_field_types())
         raise RefusedError(f"'{name}' is not one value; pick one of its fields: {inner}")
-    if isinstance(value, bytes):
-        value = value[0]
-    elif isinstance(value, np.generic):
-        value = value.item()
-    elif not isinstance(value, str | int | float):
+    if not isinstance(value, str | int | float | bytes | np.generic):
         raise RefusedError(f"'{name}' is a list; pick one element, like {name}[0]")
-    if isinstance(value, float) and "float" in owner.get_fields_and_field_types()[name]:
-        value = shortest(value)
-    key = (type(owner).__name__, name)
-    return Picked(value, native_unit(owner, name), owner, key in _FRACTIONS)
+    if "octet" in (declared := owner.get_fields_and_field_types()[name]):
+        moves.append(octet)
+        value = moves[-1](value)
+    is_fraction = (type(owner).__name__, name) in _FRACTIONS
+    is_single = "float" in declared
+    return Picked(value, native_unit(owner, name), owner, (*moves,), is_fraction, is_single)
+
+
+def octet(held: bytes | int) -> int:
+    """rclpy gives one as bytes, and a recording as a signed number."""
+    return held[0] if isinstance(held, bytes) else int(held) % 256
 
 
 def shortest(single: Any) -> float:
@@ -125,25 +147,53 @@ def _element(values: Any, index: int, name: str) -> Any:
     return values[index]
 
 
-def _require_measured(owner: Any, name: str) -> None:
-    kind, value = type(owner).__name__, getattr(owner, name)
-    if kind == "Quaternion":
-        rotation_of(owner)
-    elif (
-        kind == "Imu"
-        and getattr(owner, f"{name.removesuffix('_covariance')}_covariance", [0])[0] == -1
-    ):
-        raise RefusedError(f"not measured: the IMU marks its {name} as unavailable")
-    elif name.endswith("variance") and not np.any(value):
-        raise RefusedError(f"its {name} is zero, which means unknown")
-    elif kind == "NavSatFix" and name in ("latitude", "longitude", "altitude"):
-        if owner.status.status < 0:
-            raise RefusedError("not measured: the receiver has no fix")
-    elif (kind, name) == ("Range", "range") and not owner.min_range <= value <= owner.max_range:
-        raise RefusedError(f"{value:g} m is outside the sensor's own range")
-    elif (kind, name) == ("Range", "range") and value <= 0:
-        raise RefusedError("a range of 0 m is no return")
-    elif (kind, name) == ("LaserScan", "ranges"):
+def _angle(name: str, quaternion: Any) -> float:
+    return euler(rotation_of(quaternion))[name]
+
+
+def _getter(kind: str, name: str) -> Move:
+    """It refuses a value that its own message marks as not measured."""
+    if (kind, name) == ("LaserScan", "ranges"):
         raise RefusedError("a beam may be invalid; use 'read: nearest' with a narrow 'sector'")
-    elif kind == "JointState" and name in ("position", "velocity", "effort"):
+    if kind == "JointState" and name in ("position", "velocity", "effort"):
         raise RefusedError("ambiguous: joints come in any order; name one with 'joint'")
+    if kind == "Quaternion":
+        return partial(_of_quaternion, name)
+    if kind == "Imu" and name != "header":
+        return partial(_of_imu, name, f"{name.removesuffix('_covariance')}_covariance")
+    if name.endswith("variance"):
+        return partial(_variance, name)
+    if kind == "NavSatFix" and name in ("latitude", "longitude", "altitude"):
+        return partial(_of_fix, name)
+    return _range if (kind, name) == ("Range", "range") else attrgetter(name)
+
+
+def _of_quaternion(name: str, quaternion: Any) -> Any:
+    rotation_of(quaternion)
+    return getattr(quaternion, name)
+
+
+def _of_imu(name: str, covariance: str, imu: Any) -> Any:
+    if getattr(imu, covariance)[0] == -1:
+        raise RefusedError(f"not measured: the IMU marks its {name} as unavailable")
+    return _variance(name, imu) if name == covariance else getattr(imu, name)
+
+
+def _variance(name: str, owner: Any) -> Any:
+    if not np.any(value := getattr(owner, name)):
+        raise RefusedError(f"its {name} is zero, which means unknown")
+    return value
+
+
+def _of_fix(name: str, fix: Any) -> Any:
+    if fix.status.status < 0:
+        raise RefusedError("not measured: the receiver has no fix")
+    return getattr(fix, name)
+
+
+def _range(sensor: Any) -> Any:
+    if not sensor.min_range <= sensor.range <= sensor.max_range:
+        raise RefusedError(f"{sensor.range:g} m is outside the sensor's own range")
+    if sensor.range <= 0:
+        raise RefusedError("a range of 0 m is no return")
+    return sensor.range

@@ -1,20 +1,11 @@
 """Whether a message shows the world as it was after a request."""
 
 import time
-from typing import Any
 
 from cognizer_ros.drivers.base import Occasion, RefusedError
-from cognizer_ros.drivers.ros.clock import GraphClock, seconds
+from cognizer_ros.drivers.ros.clock import GraphClock
+from cognizer_ros.drivers.ros.times import AHEAD_S, age_of
 from cognizer_ros.drivers.ros.topic import Arrival
-
-_ANOTHER_CLOCK_S = 3600.0
-_AHEAD_S = 0.25
-_ALLOW = "To go by the time of receipt, say 'stamps: receipt'"
-
-
-def stamp_of(message: Any) -> float | None:
-    stamp = getattr(getattr(message, "header", message), "stamp", None)
-    return seconds(stamp) if hasattr(stamp, "nanosec") else None
 
 
 class Freshness:
@@ -32,7 +23,7 @@ class Freshness:
         self._margin_s = max(0.0, occasion.changed_at + latency_s - self._asked_at)
 
     def objection(
-        self, arrival: Arrival, stamp: float | None, ahead_s: float = _AHEAD_S
+        self, arrival: Arrival, stamp: float | None, ahead_s: float = AHEAD_S
     ) -> RefusedError | None:
         """Why it is too old, if it is. Raises where its stamp cannot be placed in time."""
         if arrival.at < self._asked_at + self._margin_s:
@@ -44,20 +35,12 @@ class Freshness:
             return RefusedError(f"stale: its stamp was {age_s:.3g} s old on arrival", arrival.raw)
         return None
 
-    def age_s(self, arrival: Arrival, stamp: float, ahead_s: float = _AHEAD_S) -> float:
+    def age_s(self, arrival: Arrival, stamp: float, ahead_s: float = AHEAD_S) -> float:
         """On whichever clock its stamp belongs to."""
-        if not stamp:
-            raise RefusedError(f"its stamp is zero, so its time is unknown. {_ALLOW}", arrival.raw)
         arrived = self._wall + arrival.at - self._asked_at
         if self._start(stamp) != self._wall:
             arrived = self._clock.simulated_now() or 0.0
-        if abs(age_s := arrived - stamp) > _ANOTHER_CLOCK_S:
-            problem = f"its stamp, {stamp:.3f} s, is on another clock"
-        elif age_s < -ahead_s:
-            problem = f"its stamp is {-age_s:.3g} s in the future, so the clocks differ"
-        else:
-            return max(0.0, age_s)
-        raise RefusedError(f"{problem}. {_ALLOW}", arrival.raw)
+        return age_of(stamp, arrived, ahead_s, arrival.raw)
 
     def _start(self, stamp: float) -> float:
         starts = (start for start in (self._wall, self._simulated) if start is not None)

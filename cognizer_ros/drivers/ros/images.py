@@ -1,19 +1,19 @@
 """Camera readings from Image and CompressedImage topics."""
 
 from dataclasses import replace
+from functools import partial
 
 from cognizer_ros.drivers.base import Occasion, RefusedError
 from cognizer_ros.drivers.live.follower import Finding, Interpreter
+from cognizer_ros.drivers.ros.carriers import calibration_beside
 from cognizer_ros.drivers.ros.followers import TopicFollower
 from cognizer_ros.drivers.ros.graph import Graph
 from cognizer_ros.drivers.ros.observe_schema import RosObserve
 from cognizer_ros.drivers.ros.topic import Arrival
 from cognizer_ros.drivers.vision.codes import Optics
-from cognizer_ros.drivers.vision.frame import Frame, from_compressed, from_image
+from cognizer_ros.drivers.vision.frame import DECODERS, Frame, as_file
 from cognizer_ros.drivers.vision.reading import CameraReading
 from cognizer_ros.drivers.vision.schema import DEFAULT_LATENCY_S
-
-DECODERS = {"Image": from_image, "CompressedImage": from_compressed}
 
 
 class Camera(TopicFollower):
@@ -41,8 +41,7 @@ class Camera(TopicFollower):
                 frame = DECODERS[kind](image)
             except RefusedError as error:
                 raise RefusedError(str(error), arrival.raw) from None
-            is_a_file = kind == "CompressedImage" and not frame.metres_per_unit
-            found = look(frame, image.data.tobytes if is_a_file else frame.encoded)
+            found = look(frame, partial(as_file, image, frame))
             return (
                 replace(found, note=self.note(found.note)) if isinstance(found, Finding) else found
             )
@@ -50,12 +49,9 @@ class Camera(TopicFollower):
         return interpret
 
     def _calibration(self, frame: Frame) -> Optics | RefusedError:
-        image = self.topic.name.removesuffix("/compressed")
-        name = self.keys.camera_info or f"{image.rpartition('/')[0]}/camera_info"
+        name, rectified = calibration_beside(self.keys, self.topic.name)
         info = self.graph.topic(name, latched=True)
         info.connect("sensor_msgs/msg/CameraInfo")
         if not (heard := list(info.history)):
             return RefusedError(f"no calibration came on {info.name}; give it a 'fov'")
-        return Optics.calibrated(
-            frame, heard[-1].message, rectified="rect" in image.rpartition("/")[2]
-        )
+        return Optics.calibrated(frame, heard[-1].message, rectified=rectified)

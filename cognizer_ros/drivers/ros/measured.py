@@ -12,7 +12,8 @@ from cognizer_ros.drivers.live.follower import Finding, Interpreter
 from cognizer_ros.drivers.live.gauge import SI
 from cognizer_ros.drivers.ros.extractors import Extracted, Result
 from cognizer_ros.drivers.ros.followers import TopicFollower
-from cognizer_ros.drivers.ros.freshness import Freshness, stamp_of
+from cognizer_ros.drivers.ros.freshness import Freshness
+from cognizer_ros.drivers.ros.times import stamp_of
 from cognizer_ros.drivers.ros.topic import BULKY_BYTES, Arrival, Topic
 from cognizer_ros.drivers.ros.transforms import FrameTree
 

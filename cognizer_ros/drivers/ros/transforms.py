@@ -35,7 +35,7 @@ class FrameTree:
             raise RefusedError("latched: the transform is static, so nothing measures it")
         pose = np.linalg.inv(self._from_top(reference, path)) @ self._from_top(frame, path)
         x, y, z = map(float, pose[:3, 3])
-        return {"x": x, "y": y, "z": z, "distance": math.hypot(x, y, z)} | euler(pose)
+        return {"x": x, "y": y, "z": z, "distance": math.hypot(x, y, z)} | euler(pose.tolist())
 
     def _ancestry(self, frame: str) -> list[str]:
         line = [frame]

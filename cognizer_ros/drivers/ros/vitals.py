@@ -1,16 +1,13 @@
 """Quantities about a topic itself. Here silence is a measurement."""
 
 import time
-from itertools import pairwise
 
 from cognizer_ros.drivers.base import POLL_S, Deadline, Occasion, RefusedError, Sample
 from cognizer_ros.drivers.ros.followers import require_one_publisher
 from cognizer_ros.drivers.ros.graph import DISCOVERY_S, SETTLE_S, Graph
 from cognizer_ros.drivers.ros.observe_schema import RosObserve
+from cognizer_ros.drivers.ros.times import Tick, rate_of
 from cognizer_ros.drivers.ros.topic import describe, is_bulky, is_reliable
-
-Tick = tuple[float, int | None]
-"""When a message came, and the number that its publisher gave it."""
 
 
 class Rate:
@@ -54,20 +51,6 @@ class Rate:
             raise RefusedError("simulated time stands still")
         hertz = rate_of(ticks, elapsed_s, numbered=len(publishers) == 1) / pace
         return Sample(keys.gauge().value(float(f"{hertz:.4g}"), "Hz"), b"", note=note)
-
-
-def rate_of(ticks: list[Tick], elapsed_s: float, *, numbered: bool) -> float:
-    if len(ticks) < 2:
-        return len(ticks) / elapsed_s
-    # What was sent counts, also where a best-effort link dropped it.
-    periods = sum(
-        max(1, later - earlier) if numbered and earlier and later else 1
-        for (_, earlier), (_, later) in pairwise(ticks)
-    )
-    span_s = max(ticks[-1][0] - ticks[0][0], 1e-9)
-    # A burst and then nothing is not a high rate. Two periods may lie outside the span.
-    unseen = 2 * periods / (len(ticks) - 1)
-    return min(periods / span_s, (periods + unseen) / elapsed_s)
 
 
 class Count:

@@ -117,3 +117,12 @@ def from_compressed(image: Any) -> Frame:
         stored_as_rgb = re.search(r"compressed rgb", image.format)
         pixels = np.ascontiguousarray(pixels[..., 2::-1] if stored_as_rgb else pixels[..., :3])
     return Frame(pixels)
+
+
+DECODERS = {"Image": from_image, "CompressedImage": from_compressed}
+
+
+def as_file(image: Any, frame: Frame) -> bytes:
+    """For the ledger: a compressed picture as it came, and anything else without loss."""
+    is_a_file = type(image).__name__ == "CompressedImage" and not frame.metres_per_unit
+    return bytes(image.data) if is_a_file else frame.encoded()
