@@ -3,4 +3,12 @@
 
 def printable(text: str, instead: str = "") -> str:
     """With `instead` in place of each control character, line ends included."""
-    return "".join(c if c.isprintable() else instead for c in text)
+    return text if text.isprintable() else "".join(c if c.isprintable() else instead for c in text)
+
+
+def legible(text: str) -> str:
+    """For a file: lines and tabs stay, and what would not show, or XML forbids, is marked."""
+    if text.isprintable():
+        return text
+    lines = text.replace("\r\n", "\n")
+    return "".join(c if c.isprintable() or c in "\n\t\xa0" else "\ufffd" for c in lines)

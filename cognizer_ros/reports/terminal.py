@@ -1,6 +1,6 @@
 """A result that a person reads in five seconds, and the live tree that comes before it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby, islice
 
 from rich.console import Group, RenderableType
@@ -21,43 +21,41 @@ from cognizer_ros.core.report import (
 )
 from cognizer_ros.core.settings import Settings, show_estimate, show_settings
 from cognizer_ros.core.si import from_float
-from cognizer_ros.core.standing import Standing
+from cognizer_ros.core.text import printable
+from cognizer_ros.reports.wording import MARKS, SHOWN_CAUSES, WORST_FIRST, headline, story, summary
 
 _MARKS = {
-    Status.PASSED: ("✓", "green"),
-    Status.FAILED: ("✗", "red"),
-    Status.INCONCLUSIVE: ("?", "yellow"),
-    Status.NOT_RUN: ("·", "dim"),
+    Status.PASSED: (MARKS[Status.PASSED], "green"),
+    Status.FAILED: (MARKS[Status.FAILED], "red"),
+    Status.INCONCLUSIVE: (MARKS[Status.INCONCLUSIVE], "yellow"),
+    Status.NOT_RUN: (MARKS[Status.NOT_RUN], "dim"),
 }
 _COLOURS = {Verdict.VERIFIED: "green", Verdict.REFUTED: "red", Verdict.INCONCLUSIVE: "yellow"}
-_WORST_FIRST = [Status.FAILED, Status.INCONCLUSIVE, Status.NOT_RUN, Status.PASSED]
-_SHOWN_CLAIMS, _SHOWN_CAUSES = 20, 5
+_SHOWN_CLAIMS = 20
 
 
-def headline(report: Report) -> str:
-    repaired = report.repaired and report.verdict is Verdict.VERIFIED
-    standing = "nothing measured" if report.standing is None else report.standing.word
-    return f"{report.verdict.value}{' after repair' * repaired} ({standing})"
+def plain_text(text: str, style: str = "") -> Text:
+    """Neither markup nor a terminal's escapes: an instrument's reply may hold either."""
+    return Text(printable(text, "?"), style)
 
 
 def render(report: Report, *, why: bool = False) -> RenderableType:
-    """Users' text only ever goes into `Text`, where it cannot be taken for markup."""
     parts: list[RenderableType] = []
     if not report.safe:
         parts.append(Text("SAFE STATE NOT CONFIRMED. Check the bench now.", "bold white on red"))
-        parts += [_indented(Text(entry, "red")) for entry in report.unsafe]
+        parts += [_indented(plain_text(entry, "red")) for entry in report.unsafe]
     style = f"bold {_COLOURS[report.verdict]}"
     subject = (f"{report.subject} " if report.subject else "", "bold")
     parts.append(Text.assemble(subject, (headline(report), style), ": ", report.goal))
-    summary = Table.grid(padding=(0, 2))
-    summary.add_column(style="bold", no_wrap=True)
-    summary.add_column(overflow="fold")
-    for label, text in _summary(report):
-        summary.add_row(label, Text(text))
-    if summary.row_count:
-        parts.append(_indented(summary))
+    lines = Table.grid(padding=(0, 2))
+    lines.add_column(style="bold", no_wrap=True)
+    lines.add_column(overflow="fold")
+    for label, text in summary(report):
+        lines.add_row(label, plain_text(text))
+    if lines.row_count:
+        parts.append(_indented(lines))
     if report.repairs:
-        parts += ["", *_story(report)]
+        parts += ["", _story(report)]
     safe = "left safe" if report.safe else "NOT CONFIRMED SAFE"
     readings = f"{len(report.evidence)} reading{'s' * (len(report.evidence) != 1)}"
     spent = f"{report.spent_s:.2f} s of {report.budget_s:g} s"
@@ -67,7 +65,7 @@ def render(report: Report, *, why: bool = False) -> RenderableType:
     if report.recorded:
         parts += ["", _records(report.recorded, report.settings)]
     descents = [d for d in report.decisions if d.route is Route.DESCEND and d.channel]
-    if decisions := report.decisions if why else descents[:_SHOWN_CAUSES]:
+    if decisions := report.decisions if why else descents[:SHOWN_CAUSES]:
         parts += ["", _choices(decisions)]
     return Group(*parts, "", footer)
 
@@ -88,61 +86,14 @@ class LiveTree:
         return Group(Text(self._budget, "cyan"), _tree(list(self._claims.values())))
 
 
-def _summary(report: Report) -> Iterator[tuple[str, str]]:
-    if report.verdict is not Verdict.VERIFIED:
-        yield "why", report.reason
-    for cause in report.causes[:_SHOWN_CAUSES]:
-        kind = "confirmed cause" if cause.confirmed else "suspected cause"
-        if cause.meaning:
-            yield kind, cause.meaning
-        yield "" if cause.meaning else kind, f"{cause.claim}: {cause.reason}"
-        if cause.remedy_withheld:
-            yield "remedy", f"{show_settings(cause.remedy)} ({cause.remedy_withheld})"
-    for problem in [*{call.problem: None for call in report.consultations if call.problem}][:2]:
-        if problem not in report.reason:
-            yield "model", problem
-    if report.repairs:
-        yield "settings in force", show_settings(report.settings)
-    if report.verdict is not Verdict.INCONCLUSIVE or not report.claims:
-        return
-    settled = (Status.PASSED, Status.FAILED)
-    still_open = [c for c in report.claims if not c.parent and c.status not in settled]
-    names = ", ".join(claim.name for claim in still_open[:_SHOWN_CAUSES])
-    more = len(still_open) - _SHOWN_CAUSES
-    yield "open", f"{names} and {more} more" if more > 0 else names
-    checked = {claim.name for claim in report.claims if claim.status in settled}
-    assumed = {name: None for claim in still_open for name in claim.assumes if name not in checked}
-    if assumed:
-        yield "assumed", ", ".join([*assumed][:_SHOWN_CAUSES])
-    if report.cost_s is not None:
-        yield "would cost", f"about {report.cost_s:.3g} s more"
-    if report.standing is Standing.SIMULATED and report.standing < report.required_standing:
-        yield "hint", "pass --accept simulated to count simulated evidence"
-
-
-def _story(report: Report) -> Iterator[RenderableType]:
-    """Each failure, remedy and re-check in turn: the tree alone shows only how it ended."""
-    steps = [
-        (r.at_s, 0, Text(f"↻ remedy: {show_settings(r.settings)}", "cyan")) for r in report.repairs
-    ]
-    failing: set[str] = set()
-    for check in report.checks:
-        if check.whole or check.status is Status.NOT_RUN:
-            continue
-        again = check.claim in failing
-        if check.status is Status.FAILED or again:
-            name = f"{check.claim}, checked again" if again else check.claim
-            line = Text.assemble(_MARKS[check.status], f" {name}: {check.reason}")
-            steps.append((check.at_s, 1 if again else -1, line))
-        failing = (
-            failing | {check.claim} if check.status is Status.FAILED else failing - {check.claim}
-        )
+def _story(report: Report) -> RenderableType:
     table = Table.grid(padding=(0, 2))
     table.add_column(style="dim", justify="right", no_wrap=True)
     table.add_column(overflow="fold")
-    for at_s, _, line in sorted(steps, key=lambda step: step[:2])[:_SHOWN_CLAIMS]:
-        table.add_row(f"{at_s:.2f} s", line)
-    yield _indented(table)
+    for at_s, status, text in story(report)[:_SHOWN_CLAIMS]:
+        line = Text.assemble(_MARKS[status], " ", plain_text(text)) if status else None
+        table.add_row(f"{at_s:.2f} s", line or plain_text(f"↻ {text}", "cyan"))
+    return _indented(table)
 
 
 def _tree(claims: Iterable[ClaimReport]) -> RenderableType:
@@ -150,7 +101,7 @@ def _tree(claims: Iterable[ClaimReport]) -> RenderableType:
     for claim in claims:
         children.setdefault(claim.parent, []).append(claim)
     top = children.get(0, [])
-    shown = sorted(top, key=lambda claim: _WORST_FIRST.index(claim.status))[:_SHOWN_CLAIMS]
+    shown = sorted(top, key=lambda claim: WORST_FIRST.index(claim.status))[:_SHOWN_CLAIMS]
     table = Table.grid(padding=(0, 2))
     table.add_column(overflow="fold", max_width=44)
     table.add_column(overflow="fold", style="dim")
@@ -158,7 +109,7 @@ def _tree(claims: Iterable[ClaimReport]) -> RenderableType:
     def add(claim: ClaimReport, depth: int) -> None:
         name = Text.assemble("  " * depth, _MARKS[claim.status], f" {claim.name}")
         cost = "" if claim.cost_s is None or depth else f"; would cost {claim.cost_s:.3g} s"
-        table.add_row(name, Text(claim.reason + cost))
+        table.add_row(name, plain_text(claim.reason + cost))
         for backbone, units in groupby(children.get(claim.id, []), lambda c: c.backbone):
             first, *rest = islice(units, _SHOWN_CLAIMS)
             if backbone != claim.backbone:
@@ -171,7 +122,7 @@ def _tree(claims: Iterable[ClaimReport]) -> RenderableType:
         add(claim, 0)
     if len(top) > len(shown):
         statuses = [claim.status for claim in top]
-        counts = (f"{statuses.count(s)} {s.value}" for s in _WORST_FIRST if s in statuses)
+        counts = (f"{statuses.count(s)} {s.value}" for s in WORST_FIRST if s in statuses)
         table.add_row(f"… {len(top)} claims", ", ".join(counts))
     return _indented(table)
 
@@ -193,7 +144,9 @@ def _records(records: Sequence[Recorded], usual: Settings) -> RenderableType:
             )
             point = show_settings(s for s in each.commanded if s not in shared)
             table.add_row(
-                Text(name), Text(value), Text(", ".join(filter(None, (claim, point))) or " ")
+                plain_text(name),
+                plain_text(value),
+                plain_text(", ".join(filter(None, (claim, point))) or " "),
             )
     if len(records) > _SHOWN_CLAIMS:
         table.add_row(f"… {len(records)} recorded")
@@ -209,7 +162,9 @@ def _choices(decisions: Iterable[Decision]) -> RenderableType:
         subject = (
             decision.subject + f" for {decision.claims[0]}" if decision.claims else decision.subject
         )
-        table.add_row(decision.route.value, Text(subject), Text(f"{decision.reason} [{options}]"))
+        table.add_row(
+            decision.route.value, plain_text(subject), plain_text(f"{decision.reason} [{options}]")
+        )
     return _indented(table)
 
 

@@ -1,0 +1,76 @@
+"""What every view of a result says about it, in the same words."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cognizer_ros.core.report import Report, Status, Verdict
+from cognizer_ros.core.settings import show_settings
+from cognizer_ros.core.standing import Standing
+
+MARKS = {Status.PASSED: "✓", Status.FAILED: "✗", Status.INCONCLUSIVE: "?", Status.NOT_RUN: "·"}
+WORST_FIRST = [Status.FAILED, Status.INCONCLUSIVE, Status.NOT_RUN, Status.PASSED]
+SHOWN_CAUSES = 5
+
+
+class Step(NamedTuple):
+    at_s: float
+    status: Status | None
+    """Of a check. A remedy has none."""
+    text: str
+
+
+def headline(report: Report) -> str:
+    repaired = report.repaired and report.verdict is Verdict.VERIFIED
+    standing = "nothing measured" if report.standing is None else report.standing.word
+    return f"{report.verdict.value}{' after repair' * repaired} ({standing})"
+
+
+def summary(report: Report) -> Iterator[tuple[str, str]]:
+    """Each line with its label."""
+    if report.verdict is not Verdict.VERIFIED:
+        yield "why", report.reason
+    for cause in report.causes[:SHOWN_CAUSES]:
+        kind = "confirmed cause" if cause.confirmed else "suspected cause"
+        if cause.meaning:
+            yield kind, cause.meaning
+        yield "" if cause.meaning else kind, f"{cause.claim}: {cause.reason}"
+        if cause.remedy_withheld:
+            yield "remedy", f"{show_settings(cause.remedy)} ({cause.remedy_withheld})"
+    for problem in [*{call.problem: None for call in report.consultations if call.problem}][:2]:
+        if problem not in report.reason:
+            yield "model", problem
+    if report.repairs:
+        yield "settings in force", show_settings(report.settings)
+    if report.verdict is not Verdict.INCONCLUSIVE or not report.claims:
+        return
+    settled = (Status.PASSED, Status.FAILED)
+    still_open = [c for c in report.claims if not c.parent and c.status not in settled]
+    names = ", ".join(claim.name for claim in still_open[:SHOWN_CAUSES])
+    more = len(still_open) - SHOWN_CAUSES
+    yield "open", f"{names} and {more} more" if more > 0 else names
+    checked = {claim.name for claim in report.claims if claim.status in settled}
+    assumed = {name: None for claim in still_open for name in claim.assumes if name not in checked}
+    if assumed:
+        yield "assumed", ", ".join([*assumed][:SHOWN_CAUSES])
+    if report.cost_s is not None:
+        yield "would cost", f"about {report.cost_s:.3g} s more"
+    if report.standing is Standing.SIMULATED and report.standing < report.required_standing:
+        yield "hint", "pass --accept simulated to count simulated evidence"
+
+
+def story(report: Report) -> list[Step]:
+    """Each failure, remedy and re-check in turn: the tree alone shows only how it ended."""
+    steps = [
+        (0, Step(r.at_s, None, f"remedy: {show_settings(r.settings)}")) for r in report.repairs
+    ]
+    failing: set[str] = set()
+    for check in report.checks:
+        if check.whole or check.status is Status.NOT_RUN:
+            continue
+        again = check.claim in failing
+        if check.status is Status.FAILED or again:
+            name = f"{check.claim}, checked again" if again else check.claim
+            step = Step(check.at_s, check.status, f"{name}: {check.reason}")
+            steps.append((1 if again else -1, step))
+        (failing.add if check.status is Status.FAILED else failing.discard)(check.claim)
+    return [step for _, step in sorted(steps, key=lambda each: (each[1].at_s, each[0]))]
