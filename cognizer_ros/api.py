@@ -20,6 +20,7 @@ from cognizer_ros.reports.keyboard import Keyboard
 
 if TYPE_CHECKING:
     from cognizer_ros.nodes.remote import RemoteNodes
+    from cognizer_ros.replay.player import Player
 
 FilePath = str | os.PathLike[str]
 
@@ -28,6 +29,7 @@ def solve(
     task: FilePath,
     rig: FilePath | None = None,
     *,
+    bag: FilePath | None = None,
     budget: float | str | None = None,
     accept: str | None = None,
     repair: bool = False,
@@ -46,12 +48,19 @@ def solve(
     """Run a task file and return what `cognizer run --json` prints.
 
     With `rig`, its nodes are started and stopped again; without, those running in `namespace` are
-    used. `budget` is in seconds, or text such as "500 ms". Bad input or an unusable device raises a
-    `CognizerError`. Look at `result["safe"]` as well as `result["verdict"]`.
+    used. With `bag` too, the rig's topics are read from that recording. `budget` is in seconds, or
+    text such as "500 ms". Bad input or an unusable device raises a `CognizerError`. Look at
+    `result["safe"]` as well as `result["verdict"]`.
     """
     with closing(
         Session(
-            rig, namespace=namespace, sim_time=sim_time, ask=ask, model=model, model_url=model_url
+            rig,
+            bag=bag,
+            namespace=namespace,
+            sim_time=sim_time,
+            ask=ask,
+            model=model,
+            model_url=model_url,
         )
     ) as session:
         return session.solve(
@@ -78,6 +87,7 @@ class Session:
         self,
         rig: FilePath | None = None,
         *,
+        bag: FilePath | None = None,
         namespace: str = "",
         sim_time: bool = False,
         ask: Attendant | None = None,
@@ -87,9 +97,17 @@ class Session:
         """`ask` reaches a person. Without it the terminal does, if there is one."""
         ask = ask or (Keyboard().answer if os.isatty(0) else None)
         self._stack, self._is_closed = ExitStack(), False
-        self._nodes: LocalNodes | RemoteNodes
+        self._nodes: LocalNodes | RemoteNodes | Player
         chosen = Model.of(model, model_url)
-        if rig is not None:
+        if bag is not None:
+            if rig is None:
+                raise InputError("a rig says what to read in a recording. Give one with it.")
+            if chosen:
+                raise InputError("no model is consulted about a recording. Leave it out.")
+            from cognizer_ros.replay import player  # loads rosbags
+
+            self._nodes = player.Player(Path(rig), Path(bag), namespace, sim_time=sim_time)
+        elif rig is not None:
             self._nodes = LocalNodes(
                 Path(rig), namespace, self._stack, ask, sim_time=sim_time, model=chosen
             )

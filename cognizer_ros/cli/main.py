@@ -30,6 +30,7 @@ def main() -> None:
 @click.option(
     "--rig", type=options.PATH, help="Start this rig's nodes. Otherwise use those running."
 )
+@click.option("--bag", type=options.PATH, help="Read the rig's topics from this recording.")
 @click.option("--budget", metavar="TIME", help="Such as 20s. Replaces the task's own.")
 @options.accept
 @options.repair
@@ -49,6 +50,7 @@ def main() -> None:
 def run(
     task: Path,
     rig: Path | None,
+    bag: Path | None,
     budget: str | None,
     accept: str | None,
     repair: bool,
@@ -92,6 +94,7 @@ def run(
             namespace,
             as_json=as_json,
             sim_time=sim_time,
+            bag=bag,
             why=why,
             loop=loop,
             model=model,

@@ -29,6 +29,7 @@ def run_and_show(
     namespace: str,
     *,
     as_json: bool,
+    bag: Path | None = None,
     sim_time: bool = False,
     why: bool = False,
     loop: bool = False,
@@ -40,6 +41,7 @@ def run_and_show(
     with stop_requests() as stop_requested:
         session = Session(
             rig,
+            bag=bag,
             namespace=namespace,
             sim_time=sim_time,
             ask=ask or keyboard.answer,

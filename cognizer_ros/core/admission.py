@@ -142,9 +142,11 @@ def _admit_watch(claim: Obligation, trial: Trial, inquiry: Inquiry) -> Outcome:
     for sample, part in zip(trial.samples, parts, strict=True):
         window.see(sample.at_s, part.status, part.reason)
     ran = any(part.status is not Status.NOT_RUN for part in parts)
+    # A recording's samples are picked from many, so their number and spacing say nothing.
+    is_digest = parts and not any(s.moment.watched for s in trial.subjects.values())
     return Outcome(
         (window.status or Status.INCONCLUSIVE) if ran else Status.NOT_RUN,
-        window.reason,
+        parts[-1].reason if is_digest else window.reason,
         _distinct(reading for part in parts for reading in part.evidence),
         telling=trial,
         unaffordable=parts[-1].unaffordable if parts and not window.status else (),

@@ -21,6 +21,9 @@ async def check(claim: Obligation, inquiry: Inquiry) -> Outcome:
         return not_run(objection)
     if claim.unit.check.totals:
         claim = claim.narrowed(claim.breadth)
+    if inquiry.replay:
+        await keep_for_claim(claim, replayed := inquiry.replay(claim), inquiry)
+        return admit(claim, [replayed], inquiry)
 
     def ends_it(trial: Trial) -> bool:
         narrowed = claim.narrowed((trial.point,))

@@ -1,6 +1,6 @@
 """The context that every rule works in."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
@@ -31,6 +31,8 @@ class Inquiry:
     rig: Rig
     policy: Policy
     world: World
+    replay: Callable[[Obligation], Trial] | None = None
+    """Over a recording, it has the trial of each claim, and nothing is gathered."""
     performed: dict[Key, dict[tuple[Settings, int], Trial]] = field(default_factory=dict)
     """The trials of each claim whose `do` has run, by point and revision. None is run twice."""
     attended: dict[tuple[Key, tuple[Subject, ...]], Trial] = field(default_factory=dict)

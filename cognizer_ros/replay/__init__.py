@@ -1,0 +1,1 @@
+"""Checking a task over a recording, in one pass and without ROS."""
