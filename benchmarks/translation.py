@@ -15,7 +15,7 @@ from statistics import median
 
 from commands import COGNIZER
 
-from cognizer_ros.core.checks.syntax import Number, leaves
+from cognizer_ros.core.checks.syntax import Number, leaves, parse
 from cognizer_ros.core.interval import Interval
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.rig_file import read_rig
@@ -43,7 +43,9 @@ def means_the_same(expected, found, rig):
         return False
     if {name for check in checks for name in (*check.quantities, *check.controls)} != {*quantities}:
         return False
-    numbers = {n.in_si.low for check in checks for n in leaves(check.text) if isinstance(n, Number)}
+    numbers = {
+        n.in_si.low for check in checks for n in leaves(parse(check.text)) if isinstance(n, Number)
+    }
     limits = {at for check in checks for *_, at in check.bounds({})}
     marks = numbers | limits | {2 * number for number in numbers} | {Decimal(1), Decimal(-1)}
     points = (

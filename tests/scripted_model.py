@@ -12,7 +12,8 @@ class Hang:
 class ScriptedModel(ThreadingHTTPServer):
     """`script` has, by purpose, a function of the prompt's data or a list of replies in turn.
 
-    A reply is its JSON, text as it is, `Hang`, or a status with a body.
+    A reply is its JSON, text as it is, `Hang`, or a status with a body, which may
+    hold the `location` of a redirect.
     """
 
     def __init__(self):
@@ -56,6 +57,8 @@ class _Handler(BaseHTTPRequestHandler):
             choices = [{"message": {"content": text}}]
             status, body = 200, {"choices": choices, "usage": {"total_tokens": 100}}
         self.send_response(status)
+        if "location" in body:
+            self.send_header("Location", body["location"] + self.path)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
         self.wfile.write(json.dumps(body).encode())

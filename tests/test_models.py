@@ -3,19 +3,27 @@
 import itertools
 import json
 import random
+import socket
 import subprocess
-from decimal import Decimal
+import threading
+from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from conftest import COGNIZER, KEY
-from scripted_model import Hang
+from far_ends import FOREVER
+from scripted_model import Hang, ScriptedModel
 from virtual_world import BENCH, POWERED, WORKSHOP, VirtualWorld, regulator
 
 import cognizer_ros
-from cognizer_ros.core.consultation import Completion
+from cognizer_ros.core.checks.syntax import parse
+from cognizer_ros.core.consultation import Completion, Prompt
+from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.permission import with_open_controls
 from cognizer_ros.files.pattern_file import shipped_patterns
-from cognizer_ros.models.provenance import Provenance, in_si
+from cognizer_ros.models.choice import Model
+from cognizer_ros.models.client import token_limit
+from cognizer_ros.models.provenance import Provenance
 from cognizer_ros.proposers.library import Library
 from cognizer_ros.proposers.model import ModelProposer
 
@@ -148,6 +156,22 @@ def test_unconfirmed_it_only_looks_and_what_the_model_supposed_is_checked(lab, m
     ]
 
 
+@pytest.mark.parametrize("typed", ["no\n", "yes\nyes\n"])
+def test_a_supposition_moves_and_asks_only_what_was_confirmed(lab, model, typed):
+    person = (
+        "  operator: {driver: person, observe: {lit: {ask: 'Lamp lit?', choices: [yes, no]}}}\n"
+    )
+    lab.bench.rig.write_text(lab.bench.rig.read_text() + person)
+    model.script["translate"] = [translation("iin < 1 A", {}, vin="0 V", lit="yes")]
+    _, result = ask(lab, model, typed)
+    assert (
+        "It also reads vin, lit, which the model supposed. To read, it may switch probe. "
+        "It may put questions to operator."
+    ) in lab.stderr
+    is_confirmed = result["translation"]["confirmed"]
+    assert ("Lamp lit?" in lab.stderr, bool(lab.commands)) == (is_confirmed, is_confirmed)
+
+
 @pytest.mark.parametrize(
     ("reply", "reason"),
     [
@@ -157,6 +181,8 @@ def test_unconfirmed_it_only_looks_and_what_the_model_supposed_is_checked(lab, m
         (translation(given={"supply_voltage": "9 V\nstanding: proposed"}), "not plain text"),
         (translation("5 V == 5 V"), "measures nothing"),
         ((200, {"choices": [{"message": {"refusal": "No."}}]}), "refused"),
+        ((200, {"choices": [{"message": {}, "finish_reason": "content_filter"}]}), "refused"),
+        ((200, {"choices": [{"message": {"content": "{"}, "finish_reason": "length"}]}), "cut off"),
         ({"claims": [], "supposed": []}, "no claim in it"),
         ((200, {"choices": []}), "server failed"),
         ((401, {"error": {"message": f"Incorrect key {KEY}"}}), "Incorrect key [key]"),
@@ -183,6 +209,51 @@ def test_anthropic_is_spoken_to_through_its_own_sdk(lab, model):
         True,
         "json_schema",
     )
+
+
+PROMPT = Prompt("translate", "", "{}", {"type": "object"})
+
+
+@pytest.mark.parametrize("name", ["scripted", "anthropic:scripted"])
+def test_a_redirect_takes_neither_key_nor_prompt_to_another_server(model, name):
+    pytest.importorskip("anthropic")
+    with closing(ScriptedModel()) as other:
+        model.script["translate"] = [(307, {"location": other.url})]
+        completion = Model.of(name, model.url).connect()(PROMPT, FOREVER)
+    assert (len(model.requests), other.requests, "status 307" in completion.problem) == (
+        1,
+        [],
+        True,
+    )
+
+
+def test_a_name_look_up_that_hangs_does_not_outlast_the_deadline(model, monkeypatch):
+    complete = Model.of("scripted", f"http://localhost:{model.server_port}").connect()
+    began, released = threading.Event(), threading.Event()
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_: (began.set(), released.wait(200), [])[2])
+    try:
+        completion = complete(PROMPT, replace(FOREVER, interrupted=began.is_set))
+    finally:
+        released.set()
+    assert "time allowed" in completion.problem
+
+
+@pytest.mark.parametrize(
+    ("host", "key"),
+    [
+        ("api.openai.com", "max_completion_tokens"),
+        ("eu.api.openai.com", "max_completion_tokens"),
+        ("127.0.0.1", "max_tokens"),
+    ],
+)
+def test_the_token_limit_has_the_name_that_its_server_heeds(host, key):
+    assert token_limit(host, 300)[key] >= 300
+
+
+def test_a_hosted_model_needs_its_key_before_anything_is_sent(monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
+    with pytest.raises(InputError, match="Set ANTHROPIC_API_KEY"):
+        Model.of("anthropic:any", None).connect()
 
 
 @pytest.mark.parametrize("failure", ["dead", "hangs", "babbles"])
@@ -376,7 +447,7 @@ def test_text_from_a_store_is_shown_as_data_and_widens_nothing(lab, model):
     ],
 )
 def test_a_number_is_the_users_only_as_they_gave_it(question, number, source):
-    facts = {"limit": in_si(Decimal("1.5"), "V")}
+    facts = {"limit": parse("1.5 V")}
     assert [mark.source for mark in Provenance(question, facts).marks(number)] == [source]
 
 

@@ -8,13 +8,15 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from cognizer_ros.cli.running import exit_status, for_people, live_tree, print_result
+from cognizer_ros.cli.saving import require_new, save_new
 from cognizer_ros.core.errors import InputError, about
 from cognizer_ros.core.permission import within_reach
 from cognizer_ros.core.report import Report, Watcher
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Value
-from cognizer_ros.core.task import DEFAULT_BUDGET_S, Task
+from cognizer_ros.core.task import DEFAULT_BUDGET_S
 from cognizer_ros.drivers.base import Deadline, RefusedError, SteadyClock
+from cognizer_ros.drivers.person.driver import PersonDriver
 from cognizer_ros.drivers.stored.driver import StoreDriver
 from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.files.rig_file import RigFile
@@ -48,8 +50,7 @@ def ask_and_show(
     with about("the question"):
         if len(question := label(question)) > _LONGEST_QUESTION:
             raise InputError(f"is longer than the limit of {_LONGEST_QUESTION:,} characters.")
-    if save and (save.exists() or not save.absolute().parent.is_dir()):
-        raise InputError(f"{save} exists, or its folder does not. Choose another --save.")
+    require_new(save, "--save")
     keyboard = Keyboard()
     with stop_requests() as stop_requested, ExitStack() as stack:
         nodes = LocalNodes(rig, namespace, stack, keyboard.answer, sim_time=sim_time, model=model)
@@ -64,9 +65,11 @@ def ask_and_show(
         translation, calls = translator.translate(nodes.complete, deadline, allowed_s)
         if translation:
             print(translation.text, file=sys.stderr)
-            _save(translation.text, save)
+            if save:
+                save_new(save, translation.text)
+        people = [n for n, each in nodes.file.drivers.items() if isinstance(each, PersonDriver)]
         typed = translation and keyboard.line(
-            _confirmation(translation.task, written), stop_requested
+            _confirmation(translation, written, people), stop_requested
         )
         if stop_requested():
             raise KeyboardInterrupt
@@ -78,7 +81,7 @@ def ask_and_show(
         if is_confirmed := str(typed).lower() in ("y", "yes"):
             task, described = nodes.prepare(request)
         else:
-            described = within_reach(nodes.connect(), written.open_to_models)
+            described = within_reach(nodes.connect(), written.open_to_models, barred=people)
             why = (
                 _UNCONFIRMED
                 if translation
@@ -113,18 +116,18 @@ def _facts(rig: RigFile) -> Iterator[tuple[str, Value]]:
                         yield channel.quantity, driver.read(channel.quantity, forever).value
 
 
-def _save(text: str, path: Path | None) -> None:
-    try:
-        if path:
-            path.write_text(text, "utf-8")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
-
-
-def _confirmation(task: Task, rig: Rig) -> str:
-    controls = dict.fromkeys((*task.named, *rig.open_to_models))
-    acting = f" It may set {', '.join(controls)}." if controls else ""
-    return f"Is this what you asked?{acting} [yes/no]"
+def _confirmation(translation: Translation, rig: Rig, people: Sequence[str]) -> str:
+    """The search for a cause may read any channel, so each route and each person is named."""
+    effects = {
+        "It may set {}.": dict.fromkeys((*translation.task.named, *rig.open_to_models)),
+        "It also reads {}, which the model supposed.": {
+            each.quantity: None for each in translation.supposed if each.quantity in rig.channels
+        },
+        "To read, it may switch {}.": sorted(rig.routing),
+        "It may put questions to {}.": people,
+    }
+    told = (text.format(", ".join(names)) for text, names in effects.items() if names)
+    return " ".join(("Is this what you asked?", *told, "[yes/no]"))
 
 
 def _show(

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from cognizer_ros.core.errors import DeviceError, InputError
+from cognizer_ros.cli.saving import require_new, save_new
+from cognizer_ros.core.errors import DeviceError
 from cognizer_ros.core.exit_status import ExitStatus
 from cognizer_ros.drivers.serial.port_schema import PortSection
 from cognizer_ros.files.profile_file import read_profile, shipped_profiles
@@ -15,8 +16,7 @@ from cognizer_ros.scanning.probe import Finding, identify
 
 
 def probe_to_rig(ports: Sequence[str], baud: int | None, out: Path | None) -> int:
-    if out and out.exists():
-        raise InputError(f"{out} exists. Choose another --out.")
+    require_new(out, "--out")
     sections = {name: read_profile(path)[1] for name, path in shipped_profiles().items()}
     profiles = {name: each for name, each in sections.items() if isinstance(each, PortSection)}
 
@@ -36,8 +36,8 @@ def probe_to_rig(ports: Sequence[str], baud: int | None, out: Path | None) -> in
     if not findings:
         raise DeviceError("no instrument was identified")
     text = rig_text(findings, profiles)
-    try:
-        out.write_text(text, "utf-8") if out else print(text, end="")
-    except OSError as error:
-        raise InputError(f"{out}: cannot be written: {error.strerror}.") from None
+    if out:
+        save_new(out, text)
+    else:
+        print(text, end="")
     return ExitStatus.OK if len(findings) == len(distinct) else ExitStatus.INCONCLUSIVE

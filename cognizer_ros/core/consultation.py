@@ -23,6 +23,7 @@ class Completion:
     tokens: int = 0
     problem: str = ""
     """Why there is no text."""
+    is_cut_off: bool = False
 
     def on_record(self, prompt: Prompt, seconds: float, problem: str) -> Consulted:
         return Consulted(prompt.purpose, prompt.data, self.text, self.tokens, seconds, problem)

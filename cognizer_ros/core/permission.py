@@ -41,13 +41,13 @@ def with_open_controls(task: Task, rig: Rig) -> Task:
     return replace(task, permits=(*task.permits, *map(Permit, opened)))
 
 
-def within_reach(rig: Rig, settable: Collection[str]) -> Rig:
-    """Without the channels that could be read only by setting something else."""
+def within_reach(rig: Rig, settable: Collection[str], barred: Collection[str] = ()) -> Rig:
+    """Without the channels of `barred` devices, or that need something else to be set."""
     routed = {
         c
         for each in rig.channels.values()
         for c in each
-        if any(s.control not in settable for s in c.via)
+        if c.device in barred or any(s.control not in settable for s in c.via)
     }
     lost = tuple(replace(channel, via=()) for channel in {c.quantity: c for c in routed}.values())
     return Rig(

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 
-from cognizer_ros.core.checks.syntax import Name, Number, leaves
+from cognizer_ros.core.checks.syntax import Name, Number, leaves, parse
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.si import NUMBER, Dimension, normalise, parse_unit, show_amount
 
@@ -22,8 +22,6 @@ _SPELLED = {
     "second": "s", "minute": "min", "hertz": "Hz", "newton": "N", "gram": "g", "percent": "%",
 }  # fmt: skip
 
-Amount = tuple[Decimal, Dimension]
-
 
 @dataclass(frozen=True)
 class Mark:
@@ -34,39 +32,37 @@ class Mark:
         return f"{self.number} is {_WHOSE[self.source]}"
 
 
-def in_si(value: Decimal, unit: str) -> Amount:
-    measure = parse_unit(unit)
-    return value * measure.factor, measure.dimension
-
-
 class Provenance:
     """A number is the user's only if it is in the question with the same size and kind of unit."""
 
-    def __init__(self, question: str, facts: Mapping[str, Amount | None]) -> None:
+    def __init__(self, question: str, facts: Mapping[str, Number | None]) -> None:
         """`facts` are the quantities of stores."""
         self._facts = facts
-        self._sources = dict.fromkeys(facts.values(), STORE) | dict.fromkeys(
-            _amounts(question), USER
-        )
+        self._sources = {_size(number): STORE for number in facts.values() if number}
+        self._sources |= {_size(number): USER for number in _numbers(question)}
 
     def marks(self, text: str) -> list[Mark]:
         """Of a check or a setting's value."""
         marks = {}
-        for leaf in leaves(text):
+        for leaf in leaves(parse(text)):
             if isinstance(leaf, Number):
-                amount = leaf.value, leaf.unit.symbol
-                marks[show_amount(*amount)] = self._sources.get(in_si(*amount), MODEL)
+                shown = show_amount(leaf.value, leaf.unit.symbol)
+                marks[shown] = self._sources.get(_size(leaf), MODEL)
             elif isinstance(leaf, Name) and leaf.name in self._facts:
                 marks[leaf.name] = STORE
         return [Mark(*entry) for entry in marks.items()]
 
 
-def _amounts(question: str) -> Iterator[Amount]:
+def _size(number: Number) -> tuple[Decimal, Dimension]:
+    return number.in_si.low, number.unit.dimension
+
+
+def _numbers(question: str) -> Iterator[Number]:
     for match in _IN_PROSE.finditer(normalise(question)):
-        symbol = ""
+        unit = parse_unit("")
         with suppress(InputError):
-            symbol = parse_unit(_symbol(match["unit"] or "")).symbol
-        yield in_si(Decimal(match["number"]), symbol)
+            unit = parse_unit(_symbol(match["unit"] or ""))
+        yield Number(Decimal(match["number"]), unit)
 
 
 def _symbol(word: str) -> str:

@@ -6,16 +6,18 @@ from dataclasses import dataclass, replace
 
 from pydantic import Field
 
+from cognizer_ros.core.checks.syntax import Number
 from cognizer_ros.core.consultation import Prompt
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.report import Consulted
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Value, show_value
+from cognizer_ros.core.si import parse_unit
 from cognizer_ros.core.task import Policy, Task
 from cognizer_ros.drivers.base import Complete, Deadline
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.task_file import read_task
-from cognizer_ros.models.provenance import Mark, Provenance, in_si
+from cognizer_ros.models.provenance import Mark, Provenance
 from cognizer_ros.proposers.replies import (
     CHECKS,
     DATA_IS_DATA,
@@ -109,8 +111,9 @@ class Translator:
     def _translation(self, reply: _Reply) -> Translation:
         if not reply.claims:
             raise InputError("the model found no claim in it that this rig can measure.")
+        units = {q: parse_unit(self.rig.quantities[q].unit) for q in self.facts}
         amounts = {
-            q: None if isinstance(value, str) else in_si(value, self.rig.quantities[q].unit)
+            q: None if isinstance(value, str) else Number(value, units[q])
             for q, value in self.facts.items()
         }
         provenance, marks = Provenance(self.question, amounts), dict[Mark, None]()

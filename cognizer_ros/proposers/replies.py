@@ -50,6 +50,8 @@ def understood(shape: type[_Shape], completion: Completion) -> _Shape:
     try:
         return shape.model_validate_json(completion.text)
     except ValidationError as error:
+        if completion.is_cut_off:
+            raise InputError("the reply is unusable: it was cut off at its token limit") from None
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
         raise InputError(tidy(f"the reply is unusable: {place} {first['msg']}", 200)) from None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cognizer_ros.core.checks.check import Check, Operands
-from cognizer_ros.core.checks.syntax import Apply, Name, Node
+from cognizer_ros.core.checks.syntax import Apply, Name, Node, leaves
 from cognizer_ros.core.interval import Truth
 
 
@@ -37,7 +37,8 @@ def _part(node: Node, quantities: set[str], *, negated: bool) -> Part:
     assert isinstance(node, Apply)
     if node.operator == "not":
         return _part(node.arguments[0], quantities, negated=not negated)
-    names = tuple({name: None for name in _names(node) if name in quantities})
+    written = (leaf.name for leaf in leaves(node) if isinstance(leaf, Name))
+    names = tuple({name: None for name in written if name in quantities})
     check = Check("", Apply("not", (node,)) if negated else node, names, (), ())
     if node.operator not in ("and", "or"):
         return Part(check)
@@ -47,11 +48,3 @@ def _part(node: Node, quantities: set[str], *, negated: bool) -> Part:
         return Part(check)
     joined = (p.parts if p.parts and p.needs_all == needs_all else (p,) for p in parts)
     return Part(check, tuple(part for group in joined for part in group), needs_all)
-
-
-def _names(node: Node) -> Iterator[str]:
-    if isinstance(node, Name):
-        yield node.name
-    elif isinstance(node, Apply):
-        for argument in node.arguments:
-            yield from _names(argument)

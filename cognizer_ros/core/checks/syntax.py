@@ -11,6 +11,7 @@ from cognizer_ros.core.interval import Interval
 from cognizer_ros.core.si import NUMBER, UnitOfMeasure, normalise, parse_unit
 
 MAX_TOKENS = 500
+MAX_CHARACTERS = 20_000
 MAX_NESTING = 32
 KEYWORDS = ("and", "or", "not", "within", "of")
 FUNCTIONS = ("abs", "min", "max", "spread", "before")
@@ -73,19 +74,24 @@ class _Token:
 
 
 def parse(text: str) -> Node:
+    require_short(len(text))
     return _Parser(normalise(text).translate(_RESPELLED)).whole()
 
 
-def leaves(text: str) -> list[Number | Name | Word]:
-    """Of a check or an amount, in the order written."""
-    found: list[Number | Name | Word] = []
-    ahead = [parse(text)]
-    while ahead:
-        if isinstance(node := ahead.pop(), Apply):
-            ahead += reversed(node.arguments)
-        else:
-            found.append(node)
-    return found
+def leaves(node: Node) -> Iterator[Number | Name | Word]:
+    """In the order written."""
+    if isinstance(node, Apply):
+        for argument in node.arguments:
+            yield from leaves(argument)
+    else:
+        yield node
+
+
+def require_short(characters: int) -> None:
+    if characters > MAX_CHARACTERS:
+        raise InputError(
+            f"a check may have {MAX_CHARACTERS:,} characters at most. Split it into claims."
+        )
 
 
 def _tokens(text: str) -> Iterator[_Token]:
