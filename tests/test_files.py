@@ -41,7 +41,8 @@ def edited(text, old, new):
         ("budget: 20 s", "budget: 0 s", "no time"),
         ("12 V}", "16 V}", "16 V is out of range for supply_voltage. Use 0 V to 15 V."),
         ("0.5 A, 1 A]", "0.5004 A]", "Use a multiple of 0.001 A"),
-        ("0.5 A, 1 A]", "0,5 A]", "needs a unit"),
+        ("0.5 A, 1 A]", "0,5 A]", "If 0,5 is one number, write it with a decimal point"),
+        ("[0 A, 0.5 A, 1 A]", "[0,5, 1,5]", "only some commas of load_current have a space"),
         ("limit: 1.5 A", "limit: 1,5 A", "decimal point"),
         ("output: on}", "output: true}", "Choose from: on, off"),
         ("output: on}", "output: on, vout: 5 V}", "can be read but not set"),
@@ -79,6 +80,8 @@ def test_a_mistake_in_a_task_is_named_with_its_line(old, new, message):
         ("range: [0 A, 2 A], ", "", "has no limits"),
         ("[0 A, 2 A]", "[2 A, 0 A]", "runs backwards"),
         ("accuracy: 60 mV", "accuracy: 60 mA", "wrong unit"),
+        ("0.5 % + 2 mA", "0,5 % + 2 mA", "If 0,5 is one number"),
+        ("[0 A, 1.5 A]", "[0 A, 1,5 A]", "should have 2 values. If 1,5 is one number"),
         ("accuracy: 60 mV", "accuracy: 0.06", "needs a unit"),
         ("accuracy: 60 mV", "accuracy: -60 mV", "negative"),
         ("probe: input}", "probe: inptu}", "Did you mean 'input'?"),
@@ -136,15 +139,38 @@ AXIS = "[" + ", ".join(["1 V"] * 400) + "]"
     "text",
     [
         ALIAS_BOMB,
+        f"a: &a {'x' * 100_000}\nb: [{'*a, ' * 100}]",
+        "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(50)),
+        "claims:\n" + "".join(f"  c{n}: x\n" for n in range(30_001)),
         "claims: " + "[" * 5000,
         "#" * 9_000_000,
         f"claims: {{big: {{check: vin > 1 V, sweep: {{supply_voltage: {AXIS}, x: {AXIS}}}}}}}",
     ],
-    ids=["aliases", "nesting", "size", "sweep"],
+    ids=["aliases", "aliased text", "aliased nesting", "claims", "nesting", "size", "sweep"],
 )
 def test_a_file_past_a_limit_is_refused(text):
     with pytest.raises(InputError, match="limit of"):
         read_task(Document("task.yaml", text), rig())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"check: {'vin > p or ' * 400_000}vin > p",
+        f"let: {{a: '{' ' * 15_000}vin'}}\ncheck: a + a > p",
+    ],
+    ids=["written", "with its lets"],
+)
+def test_an_endless_check_is_refused(text):
+    with pytest.raises(InputError, match="20,000 characters at most"):
+        read_task(Document("task.yaml", "params: {p: 1 V}\n" + text), rig())
+
+
+@pytest.mark.parametrize("quote", ['"', "”", "\N{FULLWIDTH QUOTATION MARK}"])
+def test_a_param_cannot_rewrite_its_check(quote):
+    task = Document("task.yaml", "params: {mode: CV}\ncheck: supply_mode == mode")
+    with pytest.raises(InputError, match="holds a quote"):
+        read_task(task, rig(), [f"mode=CV{quote} or supply_mode == {quote}CC"])
 
 
 def test_sweeps_that_are_each_allowed_count_together():

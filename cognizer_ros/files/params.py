@@ -84,7 +84,7 @@ def require_free(name: str, rig: Rig | None) -> None:
 def _text(default: str | None, chosen: str | None) -> str:
     if (text := default if chosen is None else chosen) is None:
         raise InputError("has no value. Give it one, here or with --set.")
-    if not text.isprintable() or {*'"“”'} & {*text}:
+    if not text.isprintable() or {*'"“”'} & {*normalise(text)}:
         raise InputError(f"{text!r} holds a quote or a control character. Use plain text.")
     if default and (amount := _is_amount(default)):
         parse_amount(text, amount["unit"])

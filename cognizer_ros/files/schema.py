@@ -130,10 +130,11 @@ def _explain(document: Document, at: Location, error: ErrorDetails) -> InputErro
         holder = repr(names[-2]) if len(names) > 1 else "the file"
         return document.error(location, f"{holder} has no {subject}. Add it.")
     if error["input"] is None:
-        # In {limit: 1,5 A}, YAML sees a key "5 A".
-        after_comma = subject[1].isdigit()
-        hint = "Use a decimal point, not a comma." if after_comma else "Give it a value."
-        return document.error(location, f"{subject} is empty. {hint}")
+        return document.error(location, f"{subject} is empty. Give it a value.")
+    if error["type"] == "too_long":
+        return document.error(
+            location, f"{subject} should have {error['ctx']['max_length']} values."
+        )
     if expected := _EXPECTED.get(error["type"]):
         return document.error(location, f"{subject} should be {expected}.")
     return document.error(

@@ -106,6 +106,7 @@ class _Reader:
             raise document.error(
                 ("patterns",), "patterns have a file of their own. Pass that with --patterns."
             )
+        document.require_few("claims", MAX_POINTS)
         top = validate(document, _TaskSection, document.data)
         if not top.claims and top.check is None:
             raise document.error(
@@ -305,6 +306,12 @@ class _Reader:
             for control, texts in claim.sweep.items():
                 if not texts:
                     raise InputError(f"sweeps {control} over nothing. List its values.")
+                is_bare = all(text.lstrip("-+").isdecimal() for text in texts)
+                if is_bare and (*at, control) in self._document.unevenly_spaced:
+                    raise InputError(
+                        f"only some commas of {control} have a space. Use one after each, and "
+                        "decimal points."
+                    )
                 if control in claim.given:
                     raise InputError(f"has {control} in both 'given' and 'sweep'. Keep one.")
             if claim.sweep and claim.do and not claim.repeatable:
