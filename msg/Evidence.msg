@@ -11,3 +11,5 @@ Setting[] commanded
 uint32 epoch
 float64 at_s
 string note   # what the source adds, such as how many beams were valid
+string source_run  # the earlier run that took it; empty if this one did
+float64 age_s      # how old it was then, when this run used it

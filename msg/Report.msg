@@ -16,6 +16,8 @@ Setting[] settings # the task's settings, remedies applied
 Setting[] params   # the task's parameters, as they were set
 string subject     # the unit under test
 Setting[] meta
+uint64 regime      # the version of the store's regime that it started from
+string resumes     # the interrupted run that it continues
 Recorded[] recorded
 ClaimReport[] claims
 Cause[] causes

@@ -192,5 +192,5 @@ def test_prices_and_failures_are_kept_in_the_store(lab):
 
     assert [tries_half_load() for _ in range(2)] == [True, False]
     with closing(sqlite3.connect(lab.store / FILE_NAME)) as ledger:
-        query = "SELECT json_extract(learned, '$.\"meter.vout\"') FROM experience ORDER BY length(subject)"
+        query = "SELECT json_extract(state, '$.seconds.\"meter.vout\"') FROM lessons WHERE kind = 'prices'"
         assert ledger.execute(query).fetchone()[0] > 0.05

@@ -15,6 +15,7 @@ from cognizer_ros.files.rig_file import read_rig
 from cognizer_ros.files.task_file import read_task
 from cognizer_ros.planning.plan import plan
 from cognizer_ros.proposers.library import Library
+from cognizer_ros.regime.attempt import Attempt
 from cognizer_ros.runtime.run import Run
 from cognizer_ros.runtime.virtual import VirtualBench, VirtualClock
 
@@ -113,7 +114,9 @@ class VirtualWorld:
         name, policy = f"run-{self.runs}", Policy(**policy)
         run = Run(name, task, self.rig, policy, proposers, planner, self.experience)
         report = self.bench.drive(run)
-        self.experience = self.experience and run.experience()
+        if self.experience:
+            found = run.findings()
+            self.experience = self.experience.with_prices(found.prices).with_claims(found.claims)
         return Result(plain(report))
 
     def grow(self, text, own="", **policy):
@@ -121,6 +124,20 @@ class VirtualWorld:
         request = SolveRequest(text, patterns=(PatternFile("own.yaml", own),) if own else ())
         task = request.bind(self.rig)
         return self.run(task, Library(request.library(), task, self.rig), **policy)
+
+    def begin(self, ledger, text, **options):
+        request = SolveRequest(text, **options)
+        return Attempt(ledger, request, request.bind(self.rig), self.rig)
+
+    def attempt(self, ledger, text, **options):
+        """Runs as the solver node does: on record, and with what that ledger has learned."""
+        attempt, before = self.begin(ledger, text, **options), len(self.bench.entries)
+        report = self.bench.drive(attempt.run)
+        ledger.write(report.run, ((0.0, entry) for entry in self.bench.entries[before:]))
+        ledger.finish(report.run, report)
+        ledger.leave(report.run)
+        attempt.learn(report)
+        return Result(plain(report))
 
     def backbone(self, name, claims, **keys):
         return Backbone(name, self.task(f"claims: {claims}").claims, **keys)

@@ -10,7 +10,7 @@ from cognizer_ros.core.errors import CognizerError, SolverLostError
 from cognizer_ros.core.exit_status import ExitStatus
 
 
-def exit_with(work: Callable[[], int], *, as_json: bool = False) -> None:
+def exit_with(work: Callable[[], int | None], *, as_json: bool = False) -> None:
     """Nothing that goes wrong may end with the status of a verdict that was not reached."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")

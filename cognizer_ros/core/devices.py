@@ -31,6 +31,8 @@ class Channel:
     """It reads a change since a mark."""
     price_s: float = 0.0
     priced: bool = False
+    keeps_s: float = 0.0
+    """How long a reading serves later runs on the same subject."""
     role: str = ""
     """What its quantity is in the system, for patterns."""
     group: str = ""

@@ -9,7 +9,7 @@ from cognizer_ros.core.checks.check import Operand, operand
 from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.report import Evidence
 from cognizer_ros.core.settings import State, Value, show_value
-from cognizer_ros.core.si import show_error
+from cognizer_ros.core.si import show_age, show_error
 from cognizer_ros.core.standing import Standing
 
 
@@ -51,6 +51,9 @@ class Reading:
     frame: str = ""
     """The ticket for an image that its device still holds, in place of `raw`."""
     noise: Decimal = Decimal(0)
+    source_run: str = ""
+    """The earlier run that took it, `age_s` before this one used it."""
+    age_s: float = 0.0
 
     @property
     def error(self) -> Decimal:
@@ -84,11 +87,14 @@ class Reading:
             epoch=self.subject.epoch,
             at_s=self.at_s,
             note=self.note,
+            source_run=self.source_run,
+            age_s=self.age_s,
         )
 
     def __str__(self) -> str:
         shown = f"{self.channel.name} = {show_value(self.value, self.channel.unit)}"
         shown += show_error(self.error, self.channel.unit)
+        shown += f" (read {show_age(self.age_s)} ago)" if self.source_run else ""
         others = (show_value(other.value, self.channel.unit) for other in self.passed_over)
         return f"{shown} (just before: {', '.join(others)})" if self.passed_over else shown
 

@@ -90,6 +90,8 @@ class Evidence:
     epoch: int
     at_s: float
     note: str
+    source_run: str = ""
+    age_s: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -164,6 +166,8 @@ class Report:
     params: Settings
     subject: str
     meta: Settings
+    regime: int
+    resumes: str
     recorded: tuple[Recorded, ...]
     claims: tuple[ClaimReport, ...]
     causes: tuple[Cause, ...]

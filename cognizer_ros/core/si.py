@@ -66,6 +66,7 @@ _PLAIN: dict[str, tuple[Decimal | int | str, Dimension]] = {
     "hPa": (100, _PASCAL),
     "min": (60, _dimension(s=1)),
     "h": (3600, _dimension(s=1)),
+    **dict.fromkeys(("day", "days"), (86_400, _dimension(s=1))),
     "degC": (1, _dimension(degC=1)),
     "°C": (1, _dimension(degC=1)),
     "deg": (_TURN / 360, _dimension(rad=1)),
@@ -171,3 +172,8 @@ def show_amount(number: Decimal, unit: str) -> str:
 
 def show_error(error: Decimal, unit: str) -> str:
     return f" ± {show_amount(round(error, 1 - error.adjusted()), unit)}" if error else ""
+
+
+def show_age(seconds: float) -> str:
+    symbol = next((s for s in ("days", "h", "min") if seconds >= 2 * _TABLE[s][0]), "s")
+    return f"{seconds / float(_TABLE[symbol][0]):.0f} {symbol}"

@@ -65,7 +65,7 @@ async def solve(anchor: Anchor, inquiry: Inquiry) -> bool:
         if objection is None or found_fault or repaired():
             break
         await Record(Discarded(chain.claims, objection[1]))
-        anchor = replace(anchor if anchor.question else _child(*objection), tried=tried)
+        anchor = replace(anchor if anchor.question else child_of(*objection), tried=tried)
     return repaired()
 
 
@@ -73,7 +73,7 @@ async def _discharge(chain: Chain, inquiry: Inquiry, claim: Obligation) -> Outco
     """Settle a unit. A failure becomes a smaller problem; an absence of evidence does not."""
     outcome = await settle(chain, inquiry, claim)
     descends = outcome.failed and claim.depth < inquiry.policy.depth
-    if descends and await solve(_child(claim, outcome), inquiry):
+    if descends and await solve(child_of(claim, outcome), inquiry):
         # The child answered a narrower question, so the unit is checked in its own wording.
         outcome = await settle(chain, inquiry, claim)
     return outcome
@@ -108,7 +108,7 @@ async def _check_whole(
     return None
 
 
-def _child(claim: Obligation, objection: Outcome) -> Anchor:
+def child_of(claim: Obligation, objection: Outcome) -> Anchor:
     """Strictly smaller: the counterexample is its question, and the unit's K its open set."""
     counterexample = objection.telling
     assert counterexample

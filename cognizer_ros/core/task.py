@@ -40,12 +40,14 @@ class Task:
     """The only ones that may be used, if it names any."""
     record: tuple[Formula, ...] = ()
     subject: str = ""
-    """The unit under test. Like `meta`, it is only for the record."""
+    """The unit under test."""
     meta: Settings = ()
     drafting: tuple[Consulted, ...] = ()
     """The calls by which a model wrote it. They count against its budget."""
     why_no_claims: str = ""
     """Of a task that only looks."""
+    regime: int = 0
+    resumes: str = ""
 
     def units(self) -> Iterator[Unit]:
         """Every unit that is written, assumptions included."""

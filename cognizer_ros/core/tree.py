@@ -18,6 +18,8 @@ class Branch:
     outcome: Outcome = _UNCHECKED
     failure: Outcome | None = None
     """Its latest failure as an assumption under diagnosis. A repair does not erase it."""
+    first: Outcome | None = None
+    """How it was first settled, and so before any remedy for it."""
     discarded: bool = False
     confirmed: bool = False
     remedy_withheld: str = ""
@@ -61,6 +63,8 @@ class Tree:
         if outcome.status is Status.NOT_RUN and branch.outcome.failed:
             return branch  # a failure stands until something is measured against it
         branch.claim, branch.outcome = claim, outcome
+        if outcome.is_settled and not branch.first:
+            branch.first = outcome
         if outcome.failed and claim.parent and not claim.argued:
             branch.failure = outcome
         if self._on_trial and self._on_trial.claim.key[:-1] == claim.key:
@@ -77,6 +81,7 @@ class Tree:
     def void(self, reason: str) -> None:
         """Withdraw every conclusion, because the state that it spoke of cannot be vouched for."""
         for branch in self.branches.values():
-            branch.failure = None
+            branch.failure = branch.first = None
+            branch.confirmed = False
             if branch.outcome.passed or branch.outcome.failed:
                 branch.outcome = Outcome(Status.INCONCLUSIVE, reason, branch.outcome.evidence)

@@ -25,6 +25,11 @@ class World:
         """Changes with each remedy."""
         return len(self.remedies)
 
+    @property
+    def has_changed(self) -> bool:
+        """Whether any epoch has ended."""
+        return bool(self._latest_epoch)
+
     def subject(self, quantity: str, state: State, moment: Moment = ANY_MOMENT) -> Subject:
         """What a reading taken now would be of."""
         epoch = max(self._epoch_of_all, self._epoch_of.get(quantity, 0))

@@ -74,6 +74,8 @@ class ObserveSection(QuantitySection):
     via: dict[str, str] = Field(default_factory=dict)
     price: Seconds | None = None
     setpoint: bool | None = None
+    keeps: str | None = None
+    """How long a reading serves later runs on the same subject."""
 
     def is_relative(self) -> bool:
         """Whether it reads a change since a mark."""

@@ -102,6 +102,7 @@ class _PatternSection(Section):
     units: dict[Label, _Unit]
     entails: bool = False
     transfers: bool = False
+    presumes: Names = Field(default_factory=list)
 
 
 class _FileSection(Section):
@@ -187,6 +188,7 @@ class _Reader:
             candidate=keys.candidate,
             entails=keys.entails,
             transfers=keys.transfers,
+            presumes=tuple(keys.presumes) if "presumes" in keys.model_fields_set else None,
         )
 
     def _words(self, kind: type[_Word], words: list[str], key: str) -> frozenset[_Word]:

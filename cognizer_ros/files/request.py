@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from pathlib import Path
 
 from cognizer_ros.core.errors import InputError, about, suggest
 from cognizer_ros.core.rig import Rig
@@ -38,10 +39,16 @@ class SolveRequest:
     store: str = ""
     subject: str = ""
     meta: tuple[str, ...] = ()
+    learn_from: Standing | None = None
+    resume: str = ""
 
     @property
     def policy(self) -> Policy:
         return Policy(repair=self.repair, settle_all=self.settle_all)
+
+    def topic(self, goal: str) -> str:
+        """What the task is known by from run to run, wherever its file is."""
+        return f"{Path(self.task_name or 'task').name}: {goal}"
 
     def document(self) -> Document:
         return _document(self.task_name or "task", self.task)

@@ -19,6 +19,7 @@ from cognizer_ros.files.device_schema import (
     ActSection,
     DeviceSection,
     Identifier,
+    ObserveSection,
     QuantitySection,
     parse_range,
 )
@@ -165,6 +166,8 @@ def _channel(
         relative, absolute = _accuracy(observe.accuracy, observe.unit)
     with document.at((*at, "via"), subject):
         via = tuple(rig.control(name).parse(text) for name, text in observe.via.items())
+    with document.at((*at, "keeps"), subject):
+        keeps_s = _keeps_s(observe)
     channel = Channel(
         device=device,
         quantity=quantity,
@@ -178,8 +181,19 @@ def _channel(
         relative=observe.is_relative(),
         price_s=observe.price or 0.0,
         priced=observe.price is not None,
+        keeps_s=keeps_s,
     )
     return _placed(channel, observe)
+
+
+def _keeps_s(observe: ObserveSection) -> float:
+    if observe.keeps is None:
+        return 0.0
+    if observe.is_relative():
+        raise InputError("is a change since a mark, which cannot be kept. Remove 'keeps'.")
+    if (seconds := parse_amount(observe.keeps, "s")) < 0:
+        raise InputError(f"keeps for '{observe.keeps}'. Drop the sign.")
+    return float(seconds)
 
 
 def _placed(channel: Channel, keys: QuantitySection) -> Channel:

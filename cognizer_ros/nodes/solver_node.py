@@ -1,10 +1,8 @@
 """The solver node: it finds the devices in its namespace and runs one task at a time on them."""
 
 import threading
-import uuid
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +12,7 @@ from rclpy.context import Context
 from rclpy.node import Node
 
 from cognizer_ros.action import Solve
-from cognizer_ros.core.anchor import Proposer
-from cognizer_ros.core.errors import CognizerError, DeviceError, StoreError
-from cognizer_ros.core.permission import with_open_controls
+from cognizer_ros.core.errors import CognizerError, DeviceError
 from cognizer_ros.core.report import Progress, Report, Watcher
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.task import Task
@@ -29,9 +25,7 @@ from cognizer_ros.nodes.health import Health
 from cognizer_ros.nodes.links import Links
 from cognizer_ros.nodes.spinning import on_worker
 from cognizer_ros.nodes.wire import fill, unpack
-from cognizer_ros.proposers.library import Library
-from cognizer_ros.proposers.model import ModelProposer
-from cognizer_ros.runtime.run import Run
+from cognizer_ros.regime.attempt import Attempt
 from cognizer_ros.store.ledger import Ledger, default_store
 
 _HEARTBEAT_S = 0.5
@@ -68,25 +62,9 @@ class SolverNode(Node):
 
     def solve(self, request: SolveRequest, task: Task, rig: Rig, watcher: Watcher) -> Report:
         """Blocks until the verdict is in and the bench is safe. The node must be spinning."""
-        ledger, policy = self._ledger_in(Path(request.store or self._store)), request.policy
-        name = request.task_name or "task"
-        subject = f"{Path(name).name}: {task.goal}"
-        started = datetime.now(timezone.utc).strftime("%Y%m%d-%H%M%S")
-        written, library = task, request.library()
-        if self.links.complete and not task.why_no_claims:
-            task = with_open_controls(task, rig)
-            proposer: Proposer = ModelProposer(Library(library, task, rig), task, written.permits)
-        else:
-            proposer = Library(library, task, rig)
-        run = Run(
-            f"{started}-{uuid.uuid4().hex[:8]}",
-            task,
-            rig,
-            policy,
-            [proposer],
-            experience=ledger.recall(rig, subject),
-        )
-        ledger.begin(run.id, name, request.task, task, rig, policy)
+        ledger = self._ledger_in(Path(request.store or self._store))
+        attempt = Attempt(ledger, request, task, rig, model=bool(self.links.complete))
+        run = attempt.run
         self._health.running(run.id, task.goal)
         try:
             report = drive(run, self.links, ledger, watcher)
@@ -98,9 +76,10 @@ class SolverNode(Node):
             self.links.forget_unanswered()
         self._health.ended(report)
         try:
-            ledger.remember(rig, subject, run.experience())
-        except StoreError as error:  # the verdict is on record, and must reach the caller
-            self.get_logger().warning(f"prices were not kept: {error}")
+            if report.safe:  # or the news must not wait
+                attempt.learn(report)
+        except Exception as error:  # the verdict is on record, and must reach the caller
+            self.get_logger().warning(f"nothing was learned from this run: {error}")
         return report
 
     def destroy_node(self) -> None:

@@ -1,6 +1,6 @@
 """How likely a read is to end the run, from how its claim fared before."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from cognizer_ros.core.checks.parts import Part
@@ -10,12 +10,12 @@ from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Outcome
 from cognizer_ros.core.settings import State, show_settings
 from cognizer_ros.core.weighing import Weighing
-from cognizer_ros.planning.experience import Experience, Tally
+from cognizer_ros.planning.experience import ClaimLesson, Experience
 from cognizer_ros.planning.prices import Prices
 
 _OF_A_TASK, _OF_A_CLAIM = 0.3, 0.1
 """With no history: the chance that a task is refuted, and the most that one claim gets of that."""
-_MEMORY, _FORGOTTEN = 0.95, 0.05
+_WHEN_EXPLORED = 0.99
 _LEAST_S = 1e-6
 
 
@@ -52,41 +52,36 @@ class Odds:
     def of_read(self, read: Read, price_s: float) -> Chance:
         if not (claim := read.claim) or not self._may_end_it(claim):
             return _NONE
-        unit, is_learned = claim.unit, claim.unit.name in self._experience.failures
+        unit, experience = claim.unit, self._experience
+        is_learned = unit.name in experience.failures or unit.name == experience.explored
         if len(unit.quantities) == 1:
             failing = self._failing(claim, unit.shape, read.state)
-            return Chance(failing / max(price_s, _LEAST_S), is_learned)
+            # Or what early stops have left unread would look cheap, and go ahead of the suspects.
+            typical_s = min(map(self._prices.typical_s, read.channels))
+            return Chance(failing / max(price_s, typical_s, _LEAST_S), is_learned)
         if self._latest[0] is not read.known:  # the reads that are wanted together share it
             self._latest = read.known, dict(self._of_quantities(claim, read, is_learned))
         return self._latest[1].get(read.quantity) or max(self._latest[1].values(), default=_NONE)
 
-    def after(self, outcomes: Iterable[tuple[Obligation, Outcome]]) -> Experience:
-        """With what this run has found."""
-        before = self._experience
-        failures = {name: dict(cases) for name, cases in before.failures.items()}
-        for claim, outcome in outcomes:
+    def lesson(self, settled: Sequence[tuple[Obligation, Outcome]]) -> ClaimLesson:
+        suspects, objective = self._experience.failures, self._inquiry.objective
+        cases: dict[str, dict[str, bool]] = {}
+        for claim, outcome in settled:
             name = claim.unit.name
-            if outcome.failed or name in failures or claim.unit.shape.parts:
+            if outcome.failed or name in suspects or claim.unit.shape.parts:
                 for case, failed in self._cases(claim, outcome):
-                    count, checks = failures.get(name, {}).get(case, (0.0, before.runs))
-                    tally: Tally = (count * _MEMORY + failed, checks * _MEMORY + 1)
-                    failures.setdefault(name, {})[case] = tally
-        written = {claim.unit.name for claim in self._inquiry.objective}
-        kept = {
-            name: {case: tally for case, tally in cases.items() if tally[0] > _FORGOTTEN}
-            for name, cases in failures.items()
-            if name in written
-        }
-        return Experience(
-            self._prices.to_keep(),
-            before.runs * _MEMORY + 1,
-            {name: cases for name, cases in kept.items() if cases},
-        )
+                    if failed or case in suspects.get(name, ()):
+                        seen = cases.setdefault(name, {})
+                        seen[case] = failed or seen.get(case, False)
+        gone = sorted(suspects.keys() - {claim.unit.name for claim in objective})
+        return {"checked": len(settled) / max(1, len(objective)), "cases": cases, "gone": gone}
 
     def _may_end_it(self, claim: Obligation) -> bool:
         return claim.parent is None and not claim.argued and not self._inquiry.policy.settle_all
 
     def _failing(self, claim: Obligation, leaf: Part, state: State) -> float:
+        if claim.unit.name == self._experience.explored:
+            return _WHEN_EXPLORED
         cases = self._experience.failures.get(claim.unit.name)
         tally = cases and cases.get(case_of(leaf, state))
         count, checks = tally or (0.0, self._experience.runs)
@@ -94,9 +89,9 @@ class Odds:
 
     def _cases(self, claim: Obligation, outcome: Outcome) -> Iterator[tuple[str, bool]]:
         for trial in outcome.trials:
-            operands = Weighing(claim, trial, self._inquiry).operands
-            for leaf in claim.unit.shape.leaves():
-                if (holds := leaf.holds(operands)) is not None and leaf.check.quantities:
+            seen = Weighing(claim, trial, self._inquiry)
+            for leaf in claim.unit.shape.leaves() if seen.fair else ():
+                if (holds := leaf.holds(seen.operands)) is not None and leaf.check.quantities:
                     yield case_of(leaf, trial.state), not holds
 
     def _of_quantities(
@@ -134,7 +129,7 @@ class Odds:
 
 
 def case_of(leaf: Part, state: State) -> str:
-    return f"{' '.join(leaf.check.quantities)} at {show_settings(state.settings)}"
+    return f"{' '.join(leaf.check.quantities)} at {show_settings(state.settings)}".strip()
 
 
 def _undecided(part: Part, read: Read) -> list[Part]:

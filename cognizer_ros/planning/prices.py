@@ -1,10 +1,12 @@
 """What reading and setting cost, in seconds of round trip as the solver sees them."""
 
 from collections.abc import Iterable, Mapping
+from statistics import median
 
 from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting
+from cognizer_ros.planning.experience import PriceLesson
 
 _WEIGHT_OF_LATEST = 0.5
 _USUAL_LINK_S, _USUAL_HANDWORK_S = 0.001, 5.0
@@ -23,6 +25,12 @@ class Prices:
         """By channel; by control, without its settling; and by device with a dot, for a call."""
         self._latest_s: dict[str, float] = {}
         self._fading = dict.fromkeys(stored, _FADING)
+        self._typical_s = {
+            name: median(known)
+            for name, device in rig.devices.items()
+            if (known := [stored[c.name] for c in device.channels if c.name in stored])
+        }
+        self._measured: dict[str, tuple[float, float]] = {}
 
     def learn_read(self, channel: Channel, seconds: float) -> None:
         """`seconds` is without the link."""
@@ -45,7 +53,7 @@ class Prices:
 
     def raise_to(self, channel: Channel, seconds: float) -> None:
         """A read has taken that long, and is not over."""
-        self._known[channel.name] = seconds
+        self._known[channel.name], self._measured[channel.name] = seconds, (seconds, 0.0)
         self._fading.pop(channel.name, None)
 
     def doubt(self, settings: Iterable[Setting], channels: Iterable[Channel]) -> None:
@@ -54,11 +62,17 @@ class Prices:
         for name in names & self._fading.keys():
             self._fading[name] = _FADING_IF_DECLINED
 
-    def to_keep(self) -> dict[str, float]:
-        return {name: round(s * self._fading.get(name, 1), 6) for name, s in self._known.items()}
+    def lesson(self) -> PriceLesson:
+        faded = {name: (0.0, weight) for name, weight in self._fading.items()}
+        # A measured price is never nil, which stands for one that only fades.
+        return faded | {n: (round(s, 6) or 1e-6, w) for n, (s, w) in self._measured.items()}
 
     def is_guess(self, channel: Channel) -> bool:
         return not channel.priced and channel.name not in self._known
+
+    def typical_s(self, channel: Channel) -> float:
+        """For one that was never read: what its device's others have cost in earlier runs."""
+        return self._typical_s.get(channel.device, 0.0) if self.is_guess(channel) else 0.0
 
     def of_reading(self, channel: Channel) -> float:
         """At the device, as one of many in a call."""
@@ -80,4 +94,7 @@ class Prices:
     def _learn(self, name: str, seconds: float) -> None:
         earlier = self._known.get(name, seconds)
         self._known[name] = earlier + _WEIGHT_OF_LATEST * (seconds - earlier)
+        own, weight = self._measured.get(name, (seconds, 1.0))
+        own += _WEIGHT_OF_LATEST * (seconds - own)
+        self._measured[name] = own, round(weight * (1 - _WEIGHT_OF_LATEST), 4)
         self._fading.pop(name, None)

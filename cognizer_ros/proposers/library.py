@@ -1,6 +1,6 @@
 """Proposes backbones from patterns, node by node, given what was seen there."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +14,7 @@ from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.task import Task
 from cognizer_ros.core.unit import Backbone, Unit
 from cognizer_ros.proposers.casting import Cast
-from cognizer_ros.proposers.pattern import SUBJECT, Pattern, Template
+from cognizer_ros.proposers.pattern import SUBJECT, Pattern, Template, promoted
 from cognizer_ros.proposers.roles import Player, Roles, has_unit, name_of, role_of
 from cognizer_ros.proposers.situation import Situation
 
@@ -37,9 +37,16 @@ class _Match:
 
 
 class Library:
-    """For one run. Patterns are tried in the order given, those that a claim is `like` first."""
+    """For one run. Patterns that a claim is `like` are tried first, then its `favourites`."""
 
-    def __init__(self, patterns: Sequence[Pattern], task: Task, rig: Rig) -> None:
+    def __init__(
+        self,
+        patterns: Sequence[Pattern],
+        task: Task,
+        rig: Rig,
+        favourites: Callable[[str], Sequence[str]] = lambda claim: (),
+    ) -> None:
+        self._favourites = favourites
         allowed = task.patterns
         self._patterns = [p for p in patterns if allowed is None or p.name in allowed]
         self._task, self._rig = task, rig
@@ -70,7 +77,8 @@ class Library:
         if question.unit.check.totals:  # a pattern speaks of one point
             return
         situation, liked = Situation(anchor, self._rig), question.unit.analogies
-        for pattern in sorted(self._patterns, key=lambda pattern: pattern.name not in liked):
+        ordered = promoted(self._patterns, self._favourites(question.unit.name))
+        for pattern in sorted(ordered, key=lambda pattern: pattern.name not in liked):
             if pattern.name not in anchor.tried and (match := self._match(pattern, situation)):
                 yield situation, match
 
@@ -189,6 +197,16 @@ def _name(match: _Match, names: dict[str, str]) -> str:
     place = f" at {names['middle']}" if halves and "middle" in names else ""
     analogy = f" (by analogy with {pattern.field})" * match.by_analogy
     return pattern.name + place + analogy
+
+
+def pattern_of(backbone: str, patterns: Iterable[Pattern]) -> Pattern | None:
+    """The one that a backbone was named after."""
+    named = (
+        p
+        for p in patterns
+        if backbone.startswith((f"{p.name} at ", f"{p.name} (by ")) or p.name == backbone
+    )
+    return max(named, key=lambda pattern: len(pattern.name), default=None)
 
 
 def _holds(condition: str, cast: Cast) -> bool:

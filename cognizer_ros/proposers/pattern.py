@@ -1,6 +1,6 @@
 """A pattern, as data: a way in which claims of some kind fail, or follow from other things."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -87,3 +87,23 @@ class Pattern:
     candidate: Mapping[str, str]
     entails: bool
     transfers: bool
+    presumes: tuple[str, ...] | None = None
+    """Those that must have found nothing for its cause to be right. `None` for all above it."""
+
+
+def promoted(patterns: Sequence[Pattern], favourites: Sequence[str]) -> Sequence[Pattern]:
+    """With `favourites` as early as they may come, which is behind all that they presume."""
+    if not favourites:
+        return patterns
+    places = {pattern.name: place for place, pattern in enumerate(patterns)}
+    order: dict[int, None] = {}
+    for favourite in (places[name] for name in favourites if name in places):
+        needed = {favourite}
+        for place in range(favourite, -1, -1):
+            if place in needed and (presumes := patterns[place].presumes) is None:
+                needed.update(range(place))
+                break
+            if place in needed:
+                needed.update(places[n] for n in presumes or () if places.get(n, place) < place)
+        order |= dict.fromkeys(sorted(needed))
+    return [patterns[place] for place in order | dict.fromkeys(range(len(patterns)))]

@@ -10,6 +10,7 @@ from cognizer_ros.core.needs import Do
 from cognizer_ros.core.outcome import Unavailable
 from cognizer_ros.core.settings import State, Value, overlay
 from cognizer_ros.core.world import World
+from cognizer_ros.runtime.facts import Fact
 from cognizer_ros.runtime.requests import Observation
 from cognizer_ros.runtime.vigil import Vigil
 
@@ -50,6 +51,25 @@ class Recorder:
 
         others = tuple(keep(s.value, s.raw, "between two samples") for s in seen.passed_over)
         return keep(seen.value, seen.raw, seen.note, others, seen.frame)
+
+    def recall(self, channel: Channel, subject: Subject, fact: Fact) -> Reading:
+        """What a device answered in an earlier run, at no more than the standing that it had."""
+        at_s = self.spent_s()
+        reading = Reading(
+            len(self.readings) + 1,
+            channel,
+            subject,
+            fact.value,
+            min(fact.standing, channel.standing),
+            at_s=at_s,
+            note=fact.note,
+            noise=fact.noise,
+            source_run=fact.run,
+            age_s=fact.age_s + at_s,
+        )
+        self.readings.append(reading)
+        self.log(reading)
+        return reading
 
     def ending(self, do: Do, vigil: Vigil) -> Unavailable | str:
         """Keep the last that was seen of an `until`, and say what it did."""

@@ -102,6 +102,8 @@ class Reporter:
             params=task.params,
             subject=task.subject,
             meta=task.meta,
+            regime=task.regime,
+            resumes=task.resumes,
             recorded=recorded(self._inquiry),
             claims=tuple(self._claim(b, self._quote([b], wanted)) for b in branches),
             causes=tuple(map(_cause, self.tree.causes())),

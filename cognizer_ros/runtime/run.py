@@ -4,7 +4,7 @@
 reads no clock, so ROS and virtual time drive the same code.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from cognizer_ros.core.consultation import Completion
 from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.entries import Entry
 from cognizer_ros.core.errors import DeviceError
-from cognizer_ros.core.evidence import Subject
+from cognizer_ros.core.evidence import Reading, Refusal, Subject
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.needs import Do, Need, Pause, Propose, Reach, Read, Record, Repair, Survey
 from cognizer_ros.core.notes import Note, Repaired
@@ -33,6 +33,8 @@ from cognizer_ros.planning.experience import Experience
 from cognizer_ros.planning.odds import Odds
 from cognizer_ros.planning.plan import Planner, plan
 from cognizer_ros.planning.prices import Prices
+from cognizer_ros.runtime.facts import Fact, Facts
+from cognizer_ros.runtime.findings import Findings
 from cognizer_ros.runtime.jobs import Ended, JobRunner
 from cognizer_ros.runtime.lease_keeper import LeaseKeeper
 from cognizer_ros.runtime.proposals import Proposals
@@ -63,6 +65,7 @@ class Run:
         proposers: Sequence[Proposer] = (),
         planner: Planner = plan,
         experience: Experience | None = None,
+        facts: Iterable[Fact] = (),
     ) -> None:
         """`proposers` are asked after the written claims, in this order."""
         self.id = id_
@@ -73,6 +76,7 @@ class Run:
         self._proposals = Proposals(proposers, rig, policy, self._consulted)
         self._world = World(rig)
         self._inquiry = inquiry = Inquiry(task, rig, policy, self._world)
+        self._facts = Facts(facts, inquiry)
         self._commands: list[Command] = []
         experience = experience or Experience()
         self._prices = Prices(rig, experience.prices)
@@ -135,9 +139,17 @@ class Run:
     def progress(self, limit: int) -> Progress:
         return Progress(self._spent_s, self._task.budget_s, self._reporter.changes(limit))
 
-    def experience(self) -> Experience:
-        """For the next run of this task on this rig."""
-        return self._odds.after((b.claim, b.outcome) for b in self._reporter.tree.objective)
+    def findings(self) -> Findings:
+        reporter, tree = self._reporter, self._reporter.tree
+        settled = [(branch.claim, branch.first) for branch in tree.objective if branch.first]
+        facts = []
+        # An action that was cut short may have changed anything.
+        is_cut_short = self._stopped_by and self._stopped_by.reason and self._jobs.touched
+        if self._task.subject and not is_cut_short and not self._inquiry.requested:
+            unsound = (b.outcome for b in tree.branches.values() if not b.outcome.passed)
+            doubted = {reading.id for outcome in unsound for reading in outcome.evidence}
+            facts = self._facts.left(self.id, reporter.readings, doubted)
+        return Findings(self._prices.lesson(), self._odds.lesson(settled), tree, facts)
 
     @property
     def is_stopping(self) -> bool:
@@ -239,6 +251,10 @@ class Run:
                 answer = self._spent_s
             case Read() | Reach() | Do() | Repair() if self._inquiry.bars(need.claim):
                 answer = _OUTDATED
+            case Read() if not self._stopped_by and (
+                known := self._facts.answering(need, self._spent_s)
+            ):
+                self._heard(self._recorder.recall(*known))
             case Read() | Reach() | Do() | Repair():
                 self._agenda.add(need)
                 if self._stopped_by:
@@ -342,14 +358,18 @@ class Run:
         if seen.expired:
             self._stop(_OUT_OF_BUDGET)
             return
-        self._world.add(answer)
-        for read in self._agenda.served_by(channel, subject.state, subject.moment):
-            self._answer(read, None)
+        self._heard(answer)
         if seen.lost:
             reason = self._jobs.bench.lost[channel.device] = f"{channel.device}: {seen.reason}"
             named = (self._rig.controls[control].device for control in self._task.named)
             if channel.device in named:
                 self._halt(reason)  # its settings can no longer be counted on
+
+    def _heard(self, answer: Reading | Refusal) -> None:
+        self._world.add(answer)
+        subject = answer.subject
+        for read in self._agenda.served_by(answer.channel, subject.state, subject.moment):
+            self._answer(read, None)
 
     def _halt(self, reason: str) -> None:
         self._stop(Unavailable(reason, final=True))

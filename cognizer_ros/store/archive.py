@@ -101,6 +101,11 @@ class Archive:
             for row in cursor:
                 yield dict(zip(names, row, strict=True))
 
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with self._reporting():
+            yield self._database
+
     def _of_run(self, run: str, names: str) -> Row:
         for row in self.query(f"SELECT {names} FROM runs WHERE id = ?", (run,)):
             return row

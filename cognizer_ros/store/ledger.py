@@ -20,7 +20,6 @@ from cognizer_ros.core.report import CheckReport, Consulted, Decision, RepairRep
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Settings
 from cognizer_ros.core.task import Policy, Task
-from cognizer_ros.planning.experience import Experience
 from cognizer_ros.store.layout import prepare
 from cognizer_ros.store.presence import Presence
 
@@ -60,30 +59,29 @@ class Ledger:
         except OSError:
             return False
 
-    def recall(self, rig: Rig, task: str) -> Experience:
-        of_rig, of_task = _subjects(rig, task)
-        with self._reporting():
-            query = "SELECT subject, learned FROM experience WHERE subject IN (?, ?)"
-            rows = dict(self._database.execute(query, (of_rig, of_task)))
-        return Experience(json.loads(rows.get(of_rig, "{}")), *json.loads(rows.get(of_task, "[]")))
-
     def report(self, run: str) -> dict[str, Any] | None:
         """As `--json` gave it, if the run reached a verdict."""
         with self._reporting():
             row = self._database.execute("SELECT report FROM runs WHERE id = ?", (run,)).fetchone()
         return dict(json.loads(row[0])) if row and row[0] else None
 
-    def remember(self, rig: Rig, task: str, experience: Experience) -> None:
-        learned = (experience.prices, (experience.runs, experience.failures))
-        rows = zip(_subjects(rig, task), map(json.dumps, learned), strict=True)
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with self._reporting():
+            yield self._database
+
+    @contextmanager
+    def changing(self) -> Iterator[sqlite3.Connection]:
+        """One transaction, in which nobody else writes between what is read and what is written."""
         with self._reporting(), self._database:
-            self._database.executemany("REPLACE INTO experience VALUES (?, ?)", rows)
+            self._database.execute("BEGIN IMMEDIATE")
+            yield self._database
 
     def begin(self, run: str, name: str, text: str, task: Task, rig: Rig, policy: Policy) -> None:
         """It shows as running until `finish` or `leave`, or until this process dies."""
         row = {
             "id": run,
-            "started_at": _now(),
+            "started_at": now(),
             "goal": task.goal,
             "task_name": name,
             "task": text,
@@ -94,6 +92,7 @@ class Ledger:
             "params": json.dumps(plain_settings(task.params)),
             "subject": task.subject or None,
             "meta": json.dumps(plain_settings(task.meta)),
+            "resumes": task.resumes or None,
         }
         with self._reporting(), self._database:
             self._presence.enter(run)
@@ -133,7 +132,7 @@ class Ledger:
             self._database.execute(
                 "UPDATE runs SET ended_at = ?, verdict = ?, reason = ?, safe = ?, report = ? "
                 "WHERE id = ?",
-                (_now(), *row, run),
+                (now(), *row, run),
             )
             if isinstance(result, Report) and result.recorded:
                 self._insert(
@@ -170,14 +169,16 @@ def _row(entry: Entry) -> tuple[str, tuple[Any, ...]]:
             channel, subject = entry.channel, entry.subject
             commanded = _commanded(subject.state.settings)
             id_ = value = low = high = standing = refusal = note = None
+            kept: tuple[str | None, float | None] = (None, None)
             if isinstance(entry, Reading):
                 seen = entry.evidence
                 id_, value, low, high = seen.id, plain(seen.value), seen.low, seen.high
                 standing, note = seen.standing.word, seen.note
+                kept = (seen.source_run, seen.age_s) if seen.source_run else kept
             else:
                 refusal = entry.reason
             found = (id_, channel.name, channel.quantity, value, channel.unit, low, high, standing)
-            return "readings", (*found, commanded, subject.epoch, entry.raw, refusal, note)
+            return "readings", (*found, commanded, subject.epoch, entry.raw, refusal, note, *kept)
         case Acted(setting, phase, reason, raw):
             command = (setting.control, plain(setting.value), setting.unit)
             return "actions", (*command, phase.value, reason, raw)
@@ -200,12 +201,6 @@ def _cells(entry: dict[str, Any]) -> Iterator[Any]:
     return (json.dumps(v) if isinstance(v, dict | list) else v for v in entry.values())
 
 
-def _subjects(rig: Rig, task: str) -> tuple[str, str]:
-    """By identity, so that neither a mock nor another instrument on the same port shares them."""
-    devices = [(device.rig, device.name, device.identity) for device in rig.devices.values()]
-    return json.dumps([devices]), json.dumps([devices, task])
-
-
 @lru_cache(maxsize=8)
 def _commanded(settings: Settings) -> str:
     return json.dumps(plain_settings(settings))
@@ -220,5 +215,5 @@ def _json(value: Any) -> str:
     return json.dumps(plain(value))
 
 
-def _now() -> str:
+def now() -> str:
     return datetime.now(timezone.utc).isoformat(timespec="milliseconds")

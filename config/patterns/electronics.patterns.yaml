@@ -1,7 +1,8 @@
-# Tried in this order, so each may take it that those above found nothing.
+# Tried in this order, so each may take it that those above found nothing, unless it `presumes` less.
 patterns:
   overload:
     field: electronics
+    presumes: []
     when: {role: [output, input], unit: V, objection: too low}
     uses:
       drawn: {role: input, unit: A}
@@ -25,6 +26,7 @@ patterns:
 
   constant current:
     field: electronics
+    presumes: [overload]
     when: {role: [output, input], unit: V, objection: too low}
     uses:
       mode: {words: true}
@@ -35,6 +37,7 @@ patterns:
 
   dropout:
     field: electronics
+    presumes: []
     when: {role: output, unit: V, objection: too low}
     uses:
       input: {unit: V}
@@ -47,6 +50,7 @@ patterns:
 
   lead loss:
     field: electronics
+    presumes: [overload, constant current]
     when: {role: [output, input], unit: V, objection: too low}
     uses:
       input: {unit: V}
@@ -64,6 +68,7 @@ patterns:
 
   over-temperature:
     field: electronics
+    presumes: [overload]
     when: {role: output, objection: too low}
     uses:
       temperature: {unit: degC}

@@ -1,7 +1,8 @@
-# Tried in this order, so each may take it that those above found nothing.
+# Tried in this order, so each may take it that those above found nothing, unless it `presumes` less.
 patterns:
   sensor pipeline:
     field: robots
+    presumes: []
     when: {role: rate, unit: Hz, objection: too low}
     uses:
       publishers: {}
@@ -30,6 +31,7 @@ patterns:
 
   backlog:
     field: robots
+    presumes: []
     when: {role: age, unit: s, objection: too high}
     uses:
       rate: {unit: Hz}
@@ -44,6 +46,7 @@ patterns:
 
   obstruction:
     field: robots
+    presumes: []
     when: {shape: action, role: drive}
     uses:
       clearance: {unit: m}
@@ -70,6 +73,7 @@ patterns:
 
   weak battery:
     field: robots
+    presumes: []
     when: {shape: action, role: drive}
     uses:
       battery: {unit: V}
@@ -82,6 +86,7 @@ patterns:
 
   command to motion:
     field: robots
+    presumes: []
     when: {shape: action, role: drive}
     uses:
       subscribers: {}
