@@ -16,8 +16,11 @@ from cognizer_ros.files.schema import Label, PositiveSeconds, Seconds
 
 class CameraSection(DeviceSection):
     source: Label
+    """A device's number or path, or a URL."""
     timeout: PositiveSeconds = 5.0
+    """For a frame, opening included."""
     warm_up: Seconds = 0.5
+    """Frames are discarded for this long after opening."""
     observe: Mapping[Identifier, CameraObserve] = Field(default_factory=dict)
 
     def address(self) -> tuple[str, str]:

@@ -27,6 +27,10 @@ _BUILT_IN: dict[str, type[DeviceSection]] = {
 }
 
 
+def driver_names() -> list[str]:
+    return [*dict.fromkeys((*_BUILT_IN, *entry_points(group=ENTRY_POINT_GROUP).names))]
+
+
 def device_schema(driver: object) -> type[DeviceSection]:
     if not isinstance(driver, str):
         raise InputError(f"has no 'driver'. {suggest('', _BUILT_IN)}")
@@ -34,6 +38,6 @@ def device_schema(driver: object) -> type[DeviceSection]:
         return _BUILT_IN[driver]
     plugins = {plugin.name: plugin for plugin in entry_points(group=ENTRY_POINT_GROUP)}
     if driver not in plugins:
-        raise InputError(f"unknown driver '{driver}'. {suggest(driver, [*_BUILT_IN, *plugins])}")
+        raise InputError(f"unknown driver '{driver}'. {suggest(driver, driver_names())}")
     schema: type[DeviceSection] = plugins[driver].load()
     return schema

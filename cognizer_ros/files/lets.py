@@ -22,7 +22,9 @@ _TOTAL = re.compile(r"\b(spread|min|max)\s*\(\s*(\w+)\s*\)")
 
 class _LetSection(Section):
     value: str
+    """A value or a condition, which may use params and other lets."""
     unit: UnitSymbol | None = None
+    """The unit to show it in."""
 
 
 Let = Annotated[_LetSection, short_for("value")]

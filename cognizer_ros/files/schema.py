@@ -1,6 +1,8 @@
 """The shape of a file, checked by pydantic and reported in the user's terms."""
 
 import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -9,11 +11,15 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    GetCoreSchemaHandler,
+    GetJsonSchemaHandler,
     ValidationError,
     ValidationInfo,
+    WithJsonSchema,
     model_validator,
 )
-from pydantic_core import ErrorDetails, PydanticCustomError
+from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import CoreSchema, ErrorDetails, PydanticCustomError, core_schema
 
 from cognizer_ros.core.errors import InputError, suggest
 from cognizer_ros.core.si import parse_amount
@@ -74,18 +80,57 @@ def reporting(parse: Any) -> Any:
     return validate
 
 
-def short_for(key: str) -> BeforeValidator:
+@dataclass(frozen=True)
+class ShortForm:
+    """Another way to write a value, which an editor must know of too."""
+
+    expand: Callable[[Any], Any]
+    schema: Callable[[JsonSchemaValue], JsonSchemaValue]
+    """From the JSON Schema of the long form, that of the short one."""
+
+    def __get_pydantic_core_schema__(
+        self, source: Any, handler: GetCoreSchemaHandler
+    ) -> CoreSchema:
+        return core_schema.no_info_before_validator_function(self.expand, handler(source))
+
+    def __get_pydantic_json_schema__(
+        self, schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> JsonSchemaValue:
+        return {"anyOf": [long := handler(schema), self.schema(long)]}
+
+
+def short_for(key: str) -> ShortForm:
     """Lets a map that needs only `key` be written as that key's value."""
-    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+    return ShortForm(
+        lambda value: {key: value} if isinstance(value, str) else value, lambda _: TEXT
+    )
 
 
-ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+def written_like(pattern: str, example: str) -> WithJsonSchema:
+    message = f"Write it like {example}."  # yaml-language-server shows this
+    return WithJsonSchema({"type": "string", "pattern": pattern, "patternErrorMessage": message})
+
+
+def one_of(words: Iterable[str]) -> WithJsonSchema:
+    return WithJsonSchema({"enum": [*words]})
+
+
+TEXT = {"type": ["string", "number", "boolean"]}
+"""An editor sees 5 and true as what YAML makes of them. To us they are text."""
+ONE_OR_MORE = ShortForm(
+    lambda value: [value] if isinstance(value, str) else value, lambda many: many["items"]
+)
 """Lets a list of one be written without its brackets."""
-Seconds = Annotated[float, BeforeValidator(reporting(parse_seconds))]
-PositiveSeconds = Annotated[float, BeforeValidator(reporting(parse_positive_seconds))]
-StandingWord = Annotated[Standing, BeforeValidator(reporting(lambda v: Standing.parse(str(v))))]
+_A_TIME = written_like(r"[0-9.]\s*(\S?s|min|h)$", "100 ms")
+Seconds = Annotated[float, BeforeValidator(reporting(parse_seconds)), _A_TIME]
+PositiveSeconds = Annotated[float, BeforeValidator(reporting(parse_positive_seconds)), _A_TIME]
+StandingWord = Annotated[
+    Standing,
+    BeforeValidator(reporting(lambda word: Standing.parse(str(word)))),
+    one_of(standing.word for standing in Standing),
+]
 Label = Annotated[str, AfterValidator(reporting(label))]
-FilePath = Annotated[Path, BeforeValidator(_beside_the_file)]
+FilePath = Annotated[Path, BeforeValidator(_beside_the_file), WithJsonSchema({"type": "string"})]
 """Relative to the file that names it."""
 Names = Annotated[list[Label], ONE_OR_MORE]
 

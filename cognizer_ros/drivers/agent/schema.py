@@ -17,6 +17,7 @@ from cognizer_ros.files.schema import FilePath
 
 class _Observe(ObserveSection):
     requirement: str
+    """What the candidate must do, in words."""
 
     @model_validator(mode="before")
     @classmethod
@@ -26,6 +27,7 @@ class _Observe(ObserveSection):
 
 class AgentSection(EnclosedSection):
     candidate: FilePath
+    """The Python file to test."""
     observe: Mapping[Identifier, _Observe] = Field(default_factory=dict)
 
     def make_driver(self, description: Description) -> Driver:

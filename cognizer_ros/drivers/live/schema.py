@@ -41,12 +41,19 @@ def _number(text: object) -> Decimal:
 
 class LiveObserve(ObserveSection):
     read: str | None = None
+    """What to work out from the messages or frames."""
     field: str | None = None
+    """Which part of it, such as pose.position.x."""
     range: tuple[str, str] | None = None
+    """[low, high]. A value outside it is refused."""
     scale: Annotated[Decimal, BeforeValidator(reporting(_number))] = Decimal(1)
+    """Multiplies what the source sends."""
     text: bool = False
+    """It gives any text."""
     latency: Seconds | None = None
+    """How long after the fact the source may stamp a message."""
     steady: bool = False
+    """The source repeats itself exactly at rest, and is not frozen then."""
 
     @classmethod
     @abstractmethod

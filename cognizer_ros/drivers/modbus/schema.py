@@ -38,17 +38,23 @@ _Word = Annotated[int, Field(ge=0, le=0xFFFF), BeforeValidator(reporting(_whole)
 
 class _Addressed(Section):
     number: _Word = Field(alias="register")
+    """Counted from 0."""
     table: Table = "holding"
+    """The kind of register."""
 
 
 class _Identify(_Addressed):
     expect: Annotated[list[_Word], ONE_OR_MORE]
+    """The register must hold one of these."""
 
 
 class _Placed(_Addressed):
     type: Kind = "u16"
+    """How the value is encoded."""
     low_word_first: bool = False
+    """Of a value in two registers."""
     scale: Annotated[Decimal, BeforeValidator(reporting(_scale))] = Decimal(1)
+    """One count, in its unit."""
 
     def place(self) -> Place:
         place = Place(self.number, self.table, self.type, self.low_word_first)
@@ -59,10 +65,12 @@ class _Placed(_Addressed):
 
 class _Observe(PortObserve, _Placed):
     bit: Annotated[int, Field(ge=0, le=31)] | None = None
+    """The one bit that is its value, counted from 0."""
 
 
 class _Act(ActSection, _Placed):
     read_back: bool = True
+    """Each write is read back, and fails if it differs."""
 
     def resolution(self) -> Decimal:
         return Decimal(0) if self.type == "f32" else self.scale
@@ -70,7 +78,9 @@ class _Act(ActSection, _Placed):
 
 class ModbusSection(PortSection):
     device_id: int = Field(1, ge=1, le=247, alias="address")
+    """On the bus."""
     identify: _Identify | None = None
+    """How to tell that it is the right instrument. Needed for act."""
     observe: Mapping[Identifier, _Observe] = Field(default_factory=dict)
     act: Mapping[Identifier, _Act] = Field(default_factory=dict)
 

@@ -19,7 +19,9 @@ from cognizer_ros.files.schema import Label, PositiveSeconds
 
 class _Observe(TextualObserve):
     ask: Label
+    """The question."""
     range: tuple[str, str] | None = None
+    """[low, high]. An answer outside it is asked for again."""
 
     def meaning(self) -> Callable[[str], Value]:
         if self.choices:

@@ -2,14 +2,14 @@
 
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from cognizer_ros.core.devices import CANCEL
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.si import parse_amount, parse_unit
 from cognizer_ros.drivers.ros.names import RosName, TypeName, parse_path
 from cognizer_ros.files.device_schema import ActSection
-from cognizer_ros.files.schema import Label, reporting
+from cognizer_ros.files.schema import Label, reporting, written_like
 
 _VELOCITIES = {parse_unit(symbol).dimension for symbol in ("m/s", "rad/s")}
 
@@ -20,15 +20,33 @@ def _rate(text: object) -> float:
     return hertz
 
 
+def _safe_may_be_implied(schema: dict[str, Any]) -> None:
+    schema["required"].remove("safe")
+    schema["anyOf"] = [{"required": [key]} for key in ("safe", "action", "service")]
+
+
+_Rate = Annotated[float, BeforeValidator(reporting(_rate)), written_like("Hz$", "20 Hz")]
+
+
 class RosAct(ActSection):
+    model_config = ConfigDict(json_schema_extra=_safe_may_be_implied)
+
     topic: RosName | None = None
+    """To publish the value on."""
     type: TypeName | None = None
-    rate: Annotated[float, BeforeValidator(reporting(_rate))] | None = None
+    """The message type, if not the one that its subscriber wants."""
+    rate: _Rate | None = None
+    """Repeats the message while the value is not safe, such as 20 Hz."""
     service: RosName | None = None
+    """To call with the value."""
     services: dict[Label, RosName] = Field(default_factory=dict)
+    """A service for each choice."""
     action: RosName | None = None
+    """To send the value to, as a goal."""
     field: str | None = None
+    """Where in the message the value goes, such as linear.x."""
     fixed: dict[str, str] = Field(default_factory=dict, alias="with")
+    """Values for other fields."""
 
     def rest(self) -> str | None:
         return CANCEL if self.action else None

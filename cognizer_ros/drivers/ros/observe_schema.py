@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
+from pydantic import Field
+
 from cognizer_ros.core.errors import InputError, suggest
 from cognizer_ros.core.si import parse_amount
 from cognizer_ros.drivers.live.schema import YES_OR_NO, Kind
 from cognizer_ros.drivers.ros.names import RosName, TypeName, parse_path
-from cognizer_ros.drivers.vision.schema import CameraObserve, camera_kind
+from cognizer_ros.drivers.vision.schema import CAMERA_READS, CameraObserve, camera_kind
 from cognizer_ros.files.schema import Label, PositiveSeconds
 
 LEVELS = ("ok", "warn", "error", "stale")
@@ -40,21 +42,37 @@ _BY_KEY = {
 
 
 class RosObserve(CameraObserve):
+    read: str | None = Field(default=None, examples=[*_READS, *CAMERA_READS])
     topic: RosName | None = None
+    """Relative to the namespace, unless it starts with /."""
     type: TypeName | None = None
+    """The message type, where a topic has two."""
     shared: bool = False
+    """Any of several publishers will do."""
     stamps: Literal["header", "receipt"] = "header"
+    """With receipt, the stamps of messages are ignored."""
     window: PositiveSeconds = 1.0
+    """Over which a rate is counted."""
     sector: tuple[str, str] | None = None
+    """Of a scan, counter-clockwise, such as [-20 deg, 20 deg]."""
     camera_info: RosName | None = None
+    """Its topic, if that is not beside the image's."""
     joint: Label | None = None
+    """Its name in joint_states."""
     diagnostic: Label | None = None
+    """The name of an entry of /diagnostics."""
     key: Label | None = None
+    """Which of the diagnostic's values, in place of its level."""
     transform: tuple[Label, Label] | None = None
+    """Two frames. It gives the second in the first."""
     lifecycle: RosName | None = None
+    """A node, whose state it gives."""
     node: RosName | None = None
+    """That has the parameter."""
     parameter: Label | None = None
+    """Whose value it gives, at standing attested."""
     service: RosName | None = None
+    """A std_srvs/Trigger that changes nothing."""
 
     @classmethod
     def kind_of(cls, keys: Mapping[str, Any]) -> Kind:

@@ -14,7 +14,13 @@ from cognizer_ros.drivers.live.gauge import Gauge
 from cognizer_ros.drivers.sandbox.driver import SandboxDriver
 from cognizer_ros.drivers.sandbox.enclosure import Limits
 from cognizer_ros.files.device_schema import DeviceSection, Identifier, TextualAct, TextualObserve
-from cognizer_ros.files.schema import ONE_OR_MORE, FilePath, PositiveSeconds, reporting
+from cognizer_ros.files.schema import (
+    ONE_OR_MORE,
+    FilePath,
+    PositiveSeconds,
+    reporting,
+    written_like,
+)
 
 _SIZES = {"kB": 10**3, "MB": 10**6, "GB": 10**9}
 
@@ -26,14 +32,18 @@ def _parse_bytes(text: object) -> int:
     return count
 
 
-_Bytes = Annotated[int, BeforeValidator(reporting(_parse_bytes))]
+_Bytes = Annotated[int, BeforeValidator(reporting(_parse_bytes)), written_like("[kMG]B$", "1 GB")]
 
 
 class EnclosedSection(DeviceSection):
     files: Annotated[list[FilePath], ONE_OR_MORE] = Field(default_factory=list)
+    """The other files that it may see."""
     timeout: PositiveSeconds = 10.0
+    """For one execution."""
     memory: _Bytes = 10**9
+    """Of address space for each process, such as 1 GB."""
     output: _Bytes = 10**6
+    """For each stream, and each file that it writes, such as 1 MB."""
 
     def best_standing(self) -> Standing:
         return Standing.EXECUTED
@@ -45,6 +55,7 @@ class EnclosedSection(DeviceSection):
 
 class SandboxSection(EnclosedSection):
     script: FilePath
+    """A .py file, or any file with a #! line."""
     observe: Mapping[Identifier, TextualObserve] = Field(default_factory=dict)
     act: Mapping[Identifier, TextualAct] = Field(default_factory=dict)
 

@@ -24,8 +24,11 @@ def _framing(text: str) -> str:
 
 class PortObserve(ObserveSection):
     range: tuple[str, str] | None = None
+    """[low, high]. A reply outside it gives no value."""
     overload: Names = Field(default_factory=list)
+    """Numbers by which the instrument says so."""
     samples: int = Field(1, ge=1, le=MAX_SAMPLES)
+    """How many conversions to take the mean of."""
 
     def bounds(self) -> Bounds:
         if len(set(self.choices.values())) < len(self.choices):
@@ -36,11 +39,17 @@ class PortObserve(ObserveSection):
 
 class PortSection(DeviceSection):
     port: Label
+    """Such as /dev/ttyUSB0, or a link in /dev/serial/by-id."""
     baud: int = Field(9600, gt=0, le=100_000_000)
+    """Bits a second."""
     framing: Annotated[str, AfterValidator(reporting(_framing))] = "8N1"
+    """Data bits, parity and stop bits, such as 8N1."""
     flow: Literal["none", "rtscts", "xonxoff"] = "none"
+    """Flow control."""
     gap: Seconds = 0.0
+    """The quiet that it needs before each command."""
     conversion: Seconds = 0.0
+    """The period of a meter that answers with its last conversion."""
 
     def address(self) -> tuple[str, str]:
         return "port", os.path.realpath(self.port)

@@ -54,34 +54,50 @@ _Bit = Annotated[int, Field(ge=0, le=63)]
 
 class _Identify(Section):
     query: _Line
+    """Such as "*IDN?"."""
     expect: _Lines = Field(min_length=1)
+    """The answer must hold one of these."""
     wake: _Lines = Field(default_factory=list)
+    """Commands without which it would not answer."""
 
 
 class _Reply(Section):
     reply: Annotated[str, _parsed_by(layout)] | None = None
+    """Its layout, such as "S S {value} {unit}". It may have {status} and {skip} too."""
     length: int = Field(0, ge=0, le=1000)
+    """Of the reply, in bytes."""
     stray: int = Field(0, ge=0, le=100)
+    """How many bytes of junk may follow its length."""
     binary: bool = False
+    """The reply is a big-endian number of that length."""
     bit: _Bit | None = None
+    """The one bit of the reply that is the value."""
     bits_set: dict[_Bit, Label] = Field(default_factory=dict)
+    """Bits of {status} that must be set, each with what it means if it is not."""
     bits_clear: dict[_Bit, Label] = Field(default_factory=dict)
+    """Bits of {status} that must be clear, each with what it means if it is not."""
 
 
 class _Observe(PortObserve, _Reply):
     query: _Line | None = None
+    """The line to send."""
 
 
 class _ReadBack(_Reply):
     query: _Line
+    """The line that reads the setting back."""
     choices: dict[Label, str] = Field(default_factory=dict)
+    """The reply for each choice."""
     within: str | None = None
+    """How far the reply may be from the setting. By default, 0.1 %."""
 
 
 class _Act(ActSection):
     command: Annotated[str, _parsed_by(Template.parse)] | None = None
+    """Such as "VOLT {value}", with {value:.3f} or {value:d} for a format."""
     choices: dict[Label, _Line] = Field(default_factory=dict)
     read_back: Annotated[_ReadBack, short_for("query")] | None = None
+    """Unless this query gives the setting, the command has failed."""
 
     def resolution(self) -> Decimal:
         return Template.parse(self.command).resolution if self.command else Decimal(0)
@@ -89,20 +105,35 @@ class _Act(ActSection):
 
 class SerialSection(PortSection):
     write_end: _Characters = "\n"
+    """What ends a command. Write it in double quotes."""
     read_end: _Characters = "\n"
+    """What ends a reply. If empty, silence does."""
     silence: PositiveSeconds = 0.03
+    """That ends a reply which has no read_end."""
     echo: bool = False
+    """It repeats each command."""
     prompt: _Line | None = None
+    """What it prints when it is ready."""
     padding: _Characters = ""
+    """Characters between replies."""
     ignore: _Lines = Field(default_factory=list)
+    """Lines that mean nothing, such as OK."""
     boot: Seconds = 0.0
+    """How long it is deaf after the port opens."""
     banner: _Line | None = None
+    """Text that it prints only as it starts."""
     prints: bool = False
+    """It prints its readings unasked."""
     identify: _Identify | None = None
+    """How to tell that it is the right instrument. Needed for act and start."""
     start: _Lines = Field(default_factory=list)
+    """Commands for the start of each run. They must not energise anything."""
     errors: _Line | None = None
+    """The query of its error queue."""
     refusals: dict[_Line, Label] = Field(default_factory=dict)
+    """How its own error replies begin, each with its meaning."""
     units: dict[Label, UnitSymbol] = Field(default_factory=dict)
+    """Its own spellings of units, each with ours."""
     observe: Mapping[Identifier, _Observe] = Field(default_factory=dict)
     act: Mapping[Identifier, _Act] = Field(default_factory=dict)
 

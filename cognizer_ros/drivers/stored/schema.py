@@ -19,16 +19,24 @@ from cognizer_ros.files.schema import FilePath, Label
 
 class _Observe(TextualObserve):
     column: Label | None = None
+    """By default, the quantity's name."""
     file: FilePath | None = None
+    """In place of the store's."""
     table: Label | None = None
+    """In place of the store's."""
     where: dict[Label, Label] | None = None
+    """In place of the store's."""
 
 
 class StoreSection(DeviceSection):
     file: FilePath
+    """A CSV, TSV, YAML or SQLite file, relative to the rig."""
     table: Label | None = None
+    """Of a database that has several. In YAML, the top-level key."""
     where: dict[Label, Label] = Field(default_factory=dict)
+    """By column, the text that the row must have. $name is a quantity of this store."""
     decimal: DecimalSign | None = None
+    """Its decimal sign, for a number such as 1,500 that could be either."""
     observe: Mapping[Identifier, _Observe] = Field(default_factory=dict)
 
     def best_standing(self) -> Standing:

@@ -12,7 +12,7 @@ from cognizer_ros.core.checks.binding import ANY_TEXT
 from cognizer_ros.core.errors import InputError, suggest
 from cognizer_ros.core.si import parse_amount, parse_unit
 from cognizer_ros.drivers.live.schema import YES_OR_NO, Kind, LiveObserve
-from cognizer_ros.files.schema import reporting
+from cognizer_ros.files.schema import one_of, reporting
 
 ENTRY_POINT_GROUP = "cognizer_ros.camera_readings"
 DEFAULT_LATENCY_S = 0.2
@@ -33,7 +33,7 @@ POSE = {
 _COLOURS = (*HUES, "white", "black")
 _DICTIONARY = r"[4-7]x[4-7]_(50|100|250|1000)|aruco_original|apriltag_(16h5|25h9|36h10|36h11)"
 _ANY = "read region latency "
-_KINDS = {
+CAMERA_READS = {
     "mean": Kind("read: mean", takes=_ANY + "scale"),
     "sharpness": Kind("read: sharpness", takes=_ANY, unit=""),
     "colour": Kind("read: colour", "colour", _ANY, unit="%"),
@@ -56,10 +56,10 @@ def camera_kind(keys: Mapping[str, Any], *others: str) -> Kind:
             raise InputError(f"a marker has no '{field}'. {suggest(str(field), POSE)}")
         takes = _ANY + "dictionary fov camera_info"
         return Kind(f"a marker's {field}", "marker field size", takes, POSE[field])
-    if read in _KINDS:
-        return _KINDS[read]
+    if read in CAMERA_READS:
+        return CAMERA_READS[read]
     if read not in plugins():
-        hint = suggest(read, [*others, *_KINDS, *plugins()])
+        hint = suggest(read, [*others, *CAMERA_READS, *plugins()])
         raise InputError(f"unknown read '{read}'. {hint}" if read else f"has no 'read'. {hint}")
     return Kind(f"read: {read}", takes=_ANY + "with text scale")
 
@@ -77,13 +77,21 @@ def _dictionary(name: str) -> str:
 
 
 class CameraObserve(LiveObserve):
+    read: str | None = Field(default=None, examples=[*CAMERA_READS])
     region: tuple[str, str, str, str] | None = None
-    colour: Annotated[str, AfterValidator(reporting(_colour))] = "red"
+    """[left, top, right, bottom], in pixels or in %."""
+    colour: Annotated[str, AfterValidator(reporting(_colour)), one_of(_COLOURS)] = "red"
+    """Whose share of the pixels is read."""
     marker: int = Field(default=0, ge=0)
+    """The id of an ArUco marker."""
     dictionary: Annotated[str, AfterValidator(reporting(_dictionary))] = "4X4_50"
+    """Of the marker, such as 4x4_50."""
     size: str | None = None
+    """The side of the marker's black square."""
     fov: str | None = None
+    """The camera's horizontal angle."""
     options: dict[str, str] = Field(default_factory=dict, alias="with")
+    """For a reading of your own."""
 
     @classmethod
     def kind_of(cls, keys: Mapping[str, Any]) -> Kind:
