@@ -29,11 +29,12 @@ def types(is_ros1):
     return store
 
 
-def write_bag(path, form, messages, silent=()):
+def write_bag(path, form, messages, silent=(), chunk_bytes=768_000):
     """Each message is (seconds, topic, what `message` gave). `silent` topics are only listed."""
     store = types(form == "bag")
     if form == "bag":
         writer, pack = rosbag1.Writer(path := path.with_suffix(".bag")), store.serialize_ros1
+        writer.chunk_threshold = chunk_bytes
     else:
         plugin = rosbag2.StoragePlugin.MCAP if form == "mcap" else rosbag2.StoragePlugin.SQLITE3
         writer, pack = rosbag2.Writer(path, version=9, storage_plugin=plugin), store.serialize_cdr

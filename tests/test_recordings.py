@@ -77,7 +77,7 @@ class Desk:
     def record(self, *topics, form="mcap", silent=()):
         self.count += 1
         ordered = sorted((each for topic in topics for each in topic), key=lambda each: each[0])
-        self.bag = write_bag(self.folder / f"bag_{self.count}", form, ordered, silent)
+        self.bag = write_bag(self.folder / f"bag_{self.count}", form, ordered, silent, 20_000)
         return self.bag
 
     def solve(self, *claims, more="", **options):
@@ -327,6 +327,15 @@ def test_a_folder_may_hold_the_parts_of_a_ros_1_recording(desk):
     assert desk.solve("a < 11", "a < 9", bag=desk.folder) == "passed failed"
 
 
+def test_the_chunks_of_a_ros_1_bag_may_overlap_in_time(desk):
+    messages = [*numbers("/a", lambda at: at), *numbers("/b", lambda at: at)]
+    chance = random.Random(1)
+    messages.sort(key=lambda each: each[0] + 3 * chance.random())
+    desk.bag = write_bag(desk.folder / "jumbled", "bag", messages, chunk_bytes=500)
+    assert desk.solve("abs(a - b) < 0.11", "a < 7") == "passed failed"
+    assert "a = 7 breaks 'a < 7' (at 7.000 s" in desk.reasons[1]
+
+
 @pytest.mark.parametrize("form", FORMATS)
 def test_a_file_that_was_cut_short_gives_no_verdict(desk, form):
     bag = desk.record(numbers("/a", 0, hertz=100), form=form)
@@ -370,11 +379,12 @@ def test_the_budget_cuts_a_pass_short_and_then_only_a_counterexample_counts(desk
     assert "the budget ran out at 0.9 s of the recording's 10.0 s" in desk.reasons[0]
 
 
-def test_memory_does_not_grow_with_the_recording(desk, monkeypatch):
+@pytest.mark.parametrize("form", ["db3", "bag"])  # these MCAP files have one chunk
+def test_memory_does_not_grow_with_the_recording(desk, monkeypatch, form):
     monkeypatch.setattr(playback, "_BLOCK_BYTES", 200_000)
     peaks = []
     for end in (1, 10, 100):
-        desk.record(numbers("/a", math.sin, end, hertz=100), form="db3")
+        desk.record(numbers("/a", math.sin, end, hertz=100), form=form)
         tracemalloc.start()
         assert desk.solve("a <= 1", "a_rate >= 0 Hz") == "passed passed"
         peaks.append(tracemalloc.get_traced_memory()[1])

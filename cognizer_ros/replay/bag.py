@@ -17,6 +17,7 @@ from rosbags.typesys.store import Typestore
 from cognizer_ros.core.errors import InputError, suggest
 from cognizer_ros.drivers.base import RefusedError
 from cognizer_ros.drivers.ros.interfaces import load_type
+from cognizer_ros.replay.ros1 import ChunkReader
 
 Unpack = Callable[[bytes], Any]
 _SUFFIXES = (".mcap", ".db3", ".bag")
@@ -39,6 +40,8 @@ class Bag:
         files = _files(path)
         with self._reporting():
             self._reader = reader = AnyReader(files, default_typestore=cast(Typestore, _Humble()))
+            if not reader.is2:
+                reader.readers = [ChunkReader(file) for file in files]
             reader.open()
         self.start, self.end, self.count = reader.start_time, reader.end_time, reader.message_count
         self.is_ros1 = not reader.is2

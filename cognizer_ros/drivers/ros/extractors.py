@@ -1,11 +1,11 @@
 """From one message to one value. Each returns an error where a later message may have it."""
 
 import math
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cognizer_ros.core.errors import InputError, suggest
 from cognizer_ros.core.settings import Value
@@ -17,11 +17,11 @@ from cognizer_ros.drivers.ros.names import Path
 from cognizer_ros.drivers.ros.observe_schema import LEVELS
 
 _PLACES = ("Point", "Point32", "Pose2D", "Quaternion")
+_LARGEST_SINGLE = float(np.finfo(np.float32).max)
 _suggest = lru_cache(maxsize=256)(suggest)  # most messages of a common topic are about others
 
 
-@dataclass(frozen=True)
-class Extracted:
+class Extracted(NamedTuple):
     value: Value
     note: str = ""
     doubt: str = ""
@@ -72,22 +72,27 @@ def nearest(scan: Any, sector: tuple[float, float] | None, gauge: Gauge) -> Resu
             f"malformed scan: its range is {scan.range_min:g} to {scan.range_max:g} m"
         )
     if sector:
-        start, width = sector
-        offsets = (scan.angle_min + step * np.arange(count) - start + 1e-5) % math.tau
-        inside = offsets <= width + 2e-5
-        gaps = np.diff([0.0, *np.sort(offsets[inside]), width])
-        if not inside.any() or gaps.max() > 2.5 * abs(step):
-            raise RefusedError("the scan does not cover the whole sector")
-        ranges = ranges[inside]
-    if too_close := np.count_nonzero((ranges < scan.range_min) & (ranges != 0)):
+        ranges = ranges[_beams_in(sector, scan.angle_min, step, count)]
+    valid = ranges[(ranges > 0) & (ranges <= min(scan.range_max, _LARGEST_SINGLE))]
+    if too_close := np.count_nonzero(ranges[ranges < scan.range_min]):
         raise RefusedError(
             f"something is too close to measure, in {too_close} of {len(ranges)} beams"
         )
-    valid = ranges[(ranges > 0) & (ranges <= scan.range_max) & np.isfinite(ranges)]
     if not valid.size:
         raise RefusedError(f"none of {len(ranges)} beams has a return within {scan.range_max:g} m")
     note = f"{valid.size} of {len(ranges)} beams valid"
     return Extracted(gauge.value(shortest(valid.min()), "m"), note, "", bytes(scan.ranges))
+
+
+@lru_cache(maxsize=64)
+def _beams_in(sector: tuple[float, float], first: float, step: float, count: int) -> NDArray[Any]:
+    start, width = sector
+    offsets = (first + step * np.arange(count) - start + 1e-5) % math.tau
+    inside = np.flatnonzero(offsets <= width + 2e-5)
+    gaps = np.diff([0.0, *np.sort(offsets[inside]), width])
+    if not inside.size or gaps.max() > 2.5 * abs(step):
+        raise RefusedError("the scan does not cover the whole sector")
+    return inside
 
 
 def joint(state: Any, name: str, part: str, gauge: Gauge) -> Result:
