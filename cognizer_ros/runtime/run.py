@@ -44,6 +44,7 @@ from cognizer_ros.runtime.release import assess
 from cognizer_ros.runtime.reporting import Ending, Reporter
 from cognizer_ros.runtime.requests import LeaseAnswer, Observation
 from cognizer_ros.runtime.scheduler import Scheduler
+from cognizer_ros.runtime.timesheet import Timesheet
 
 _RESUMPTIONS_PER_STEP = 500
 """Keeps a step short on a large task, so that leases are renewed and a cancel is heard."""
@@ -89,6 +90,7 @@ class Run:
             self._world, self._reporter.readings, self._log, lambda: self._spent_s
         )
         self._scheduler = Scheduler(pursue(inquiry), submit=self._submit, withdraw=self._withdraw)
+        self._timesheet = Timesheet()
         self._now = 0.0
         self._effort = 0
         self._device_is_free = False
@@ -102,6 +104,7 @@ class Run:
 
     def step(self, event: Event, now: float) -> list[Command]:
         self._now = now
+        self._timesheet.heard(event, self._spent_s)
         if isinstance(event, Reply) and isinstance(event.answer, LeaseAnswer):
             self._leases.hear(event.call, event.answer, now)
         if isinstance(event, Cancel):
@@ -129,6 +132,7 @@ class Run:
             self._end_pause(pause)
         thinking = (self._started_at is not None or bool(self._stopped_by)) and self._think()
 
+        self._timesheet.sent(self._commands, self._spent_s)
         self._commands += self._leases.calls(now, moving=bool(self._jobs.moving))
         if self._scheduler.done and self._leases.finished:
             self._commands.append(self._finish())
@@ -397,7 +401,7 @@ class Run:
         assert self._stopped_by and self._stopped_at is not None
         jobs = self._jobs
         release = assess(self._leases.released, reversed(jobs.exposed), jobs.touched, self._rig)
-        for entry in release.safing:
+        for entry in (*release.safing, *self._timesheet.close(self._spent_s)):
             self._log(entry)
         if release.doubt:
             self._reporter.tree.void(release.doubt)
