@@ -43,7 +43,7 @@ def render(report: Report, *, why: bool = False) -> RenderableType:
     parts: list[RenderableType] = []
     if not report.safe:
         parts.append(Text("SAFE STATE NOT CONFIRMED. Check the bench now.", "bold white on red"))
-        parts += [_indented(plain_text(entry, "red")) for entry in report.unsafe]
+        parts += [indented(plain_text(entry, "red")) for entry in report.unsafe]
     style = f"bold {_COLOURS[report.verdict]}"
     subject = (f"{report.subject} " if report.subject else "", "bold")
     parts.append(Text.assemble(subject, (headline(report), style), ": ", report.goal))
@@ -53,7 +53,7 @@ def render(report: Report, *, why: bool = False) -> RenderableType:
     for label, text in summary(report):
         lines.add_row(label, plain_text(text))
     if lines.row_count:
-        parts.append(_indented(lines))
+        parts.append(indented(lines))
     if report.repairs:
         parts += ["", _story(report)]
     safe = "left safe" if report.safe else "NOT CONFIRMED SAFE"
@@ -93,7 +93,7 @@ def _story(report: Report) -> RenderableType:
     for at_s, status, text in story(report)[:_SHOWN_CLAIMS]:
         line = Text.assemble(_MARKS[status], " ", plain_text(text)) if status else None
         table.add_row(f"{at_s:.2f} s", line or plain_text(f"↻ {text}", "cyan"))
-    return _indented(table)
+    return indented(table)
 
 
 def _tree(claims: Iterable[ClaimReport]) -> RenderableType:
@@ -124,7 +124,7 @@ def _tree(claims: Iterable[ClaimReport]) -> RenderableType:
         statuses = [claim.status for claim in top]
         counts = (f"{statuses.count(s)} {s.value}" for s in WORST_FIRST if s in statuses)
         table.add_row(f"… {len(top)} claims", ", ".join(counts))
-    return _indented(table)
+    return indented(table)
 
 
 def _records(records: Sequence[Recorded], usual: Settings) -> RenderableType:
@@ -150,7 +150,7 @@ def _records(records: Sequence[Recorded], usual: Settings) -> RenderableType:
             )
     if len(records) > _SHOWN_CLAIMS:
         table.add_row(f"… {len(records)} recorded")
-    return _indented(table)
+    return indented(table)
 
 
 def _choices(decisions: Iterable[Decision]) -> RenderableType:
@@ -165,7 +165,7 @@ def _choices(decisions: Iterable[Decision]) -> RenderableType:
         table.add_row(
             decision.route.value, plain_text(subject), plain_text(f"{decision.reason} [{options}]")
         )
-    return _indented(table)
+    return indented(table)
 
 
 def _option(option: Option) -> str:
@@ -174,5 +174,5 @@ def _option(option: Option) -> str:
     return " ".join(filter(None, parts))
 
 
-def _indented(part: RenderableType) -> RenderableType:
+def indented(part: RenderableType) -> RenderableType:
     return Padding(part, (0, 0, 0, 2), expand=False)

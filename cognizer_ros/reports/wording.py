@@ -19,6 +19,14 @@ class Step(NamedTuple):
     text: str
 
 
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def seconds(time_s: float) -> str:
+    return f"{time_s * 1000:.3g} ms" if 0 < time_s < 0.1 else f"{time_s:.2f} s"
+
+
 def headline(report: Report) -> str:
     repaired = report.repaired and report.verdict is Verdict.VERIFIED
     standing = "nothing measured" if report.standing is None else report.standing.word

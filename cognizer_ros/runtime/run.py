@@ -401,8 +401,10 @@ class Run:
         assert self._stopped_by and self._stopped_at is not None
         jobs = self._jobs
         release = assess(self._leases.released, reversed(jobs.exposed), jobs.touched, self._rig)
-        for entry in (*release.safing, *self._timesheet.close(self._spent_s)):
+        for entry in release.safing:
             self._log(entry)
+        for called in self._timesheet.close(self._spent_s):
+            self._log(called)
         if release.doubt:
             self._reporter.tree.void(release.doubt)
         reason = "; ".join(filter(None, (self._stopped_by.reason, release.doubt)))

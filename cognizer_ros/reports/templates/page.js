@@ -1,0 +1,60 @@
+"use strict";
+// The page reads without this. It adds finding a claim, opening all, and a whole printout.
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const tools = document.querySelector(".tools");
+const MOST_FOUND = 100;
+
+function offerOpening(button) {
+  button.onclick = () => {
+    const open = button.textContent === "Open all";
+    for (const details of all("#tree details")) details.open = open;
+    button.textContent = open ? "Close all" : "Open all";
+  };
+}
+
+function offerFinding(input, select, output) {
+  const tree = document.getElementById("tree");
+  const found = document.getElementById("found");
+  let index;
+  input.oninput = select.oninput = () => {
+    index ??= all("#tree > .claim, #tree .part > .claim").map((claim) => [
+      claim,
+      all(".what, .why", claim).map((part) => part.textContent).join(" ").toLowerCase(),
+    ]);
+    const words = input.value.toLowerCase().split(/\s+/).filter(Boolean);
+    tree.hidden = words.length > 0 || select.value !== "";
+    const matches = index.filter(
+      ([claim, text]) =>
+        tree.hidden &&
+        [claim.dataset.status, ""].includes(select.value) &&
+        words.every((word) => text.includes(word)),
+    );
+    found.replaceChildren(...matches.slice(0, MOST_FOUND).map(([claim]) => claim.cloneNode(true)));
+    const first = matches.length > MOST_FOUND ? `the first ${MOST_FOUND} of ` : "";
+    output.value = tree.hidden ? `${first}${matches.length.toLocaleString("en")} found` : "";
+  };
+}
+
+function reveal() {
+  const target = document.getElementById(location.hash.slice(1));
+  if (!target) return;
+  for (let at = target; at; at = at.parentElement) if (at.tagName === "DETAILS") at.open = true;
+  if (target.matches(".claim")) target.querySelector("details").open = true;
+  target.scrollIntoView();
+}
+
+if (tools) {
+  tools.hidden = false;
+  (tools.querySelector("button") ? offerOpening : offerFinding)(...tools.children);
+}
+addEventListener("hashchange", reveal);
+reveal();
+
+let openedForPrint = [];
+addEventListener("beforeprint", () => {
+  const isWanted = (details) =>
+    details.matches(".part") ? details.parentElement.children.length === 1 : !details.closest(".part");
+  openedForPrint = all("details:not([open])").filter((d) => !d.closest(".more") && isWanted(d));
+  for (const details of openedForPrint) details.open = true;
+});
+addEventListener("afterprint", () => openedForPrint.forEach((details) => (details.open = false)));
