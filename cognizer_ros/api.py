@@ -41,6 +41,8 @@ def solve(
     sim_time: bool = False,
     subject: str = "",
     meta: Mapping[str, object] | None = None,
+    learn_from: str | None = None,
+    resume: str = "",
     ask: Attendant | None = None,
     model: str | None = None,
     model_url: str | None = None,
@@ -74,6 +76,8 @@ def solve(
             store=store,
             subject=subject,
             meta=meta,
+            learn_from=learn_from,
+            resume=resume,
         )
 
 
@@ -147,6 +151,8 @@ class Session:
         store: FilePath | None = None,
         subject: str = "",
         meta: Mapping[str, object] | None = None,
+        learn_from: str | None = None,
+        resume: str = "",
     ) -> dict[str, Any]:
         """As the function `solve`."""
         request = make_request(
@@ -159,6 +165,8 @@ class Session:
             params=_assignments(params),
             subject=str(subject),
             meta=_assignments(meta),
+            learn_from=learn_from,
+            resume=resume,
             patterns=[patterns] if isinstance(patterns, str | os.PathLike) else patterns,
         )
         return self.submit(request, Watcher()).as_json
@@ -188,6 +196,8 @@ def make_request(
     patterns: Sequence[FilePath] = (),
     subject: str = "",
     meta: Sequence[str] = (),
+    learn_from: str | None = None,
+    resume: str = "",
 ) -> SolveRequest:
     budget_s = 0.0
     if budget is not None:
@@ -207,6 +217,8 @@ def make_request(
         store=str(Path(store).absolute()) if store else "",
         subject=_sendable(subject),
         meta=tuple(map(_sendable, meta)),
+        learn_from=None if learn_from is None else Standing.parse(learn_from),
+        resume=_sendable(resume),
     )
 
 

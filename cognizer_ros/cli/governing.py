@@ -9,6 +9,7 @@ from pathlib import Path
 import yaml
 
 from cognizer_ros.cli.running import print_result
+from cognizer_ros.cli.saving import save_new
 from cognizer_ros.core.errors import InputError, about
 from cognizer_ros.core.text import printable
 from cognizer_ros.files.document import Document
@@ -60,11 +61,7 @@ def export(store: Path | None, version: int | None, out: Path | None) -> None:
         regime, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100
     )
     if out:
-        try:
-            with out.open("x", encoding="utf-8") as file:
-                file.write(text)
-        except OSError as error:
-            raise InputError(f"{out}: cannot be written: {error.strerror}.") from None
+        save_new(out, text)
     else:
         print_result(text.rstrip())
 
