@@ -24,10 +24,11 @@ _BINARY = re.compile(rb"[\x00-\x08]")
 
 
 class Finding(NamedTuple):
-    """A claim that failed, and the way down to why."""
+    """The way from a failed claim down to its cause, or else the claims that have none."""
 
     cause: Cause | None
     steps: list[tuple[Twig, str, list[plots.Gauge]]]
+    claims: int = 1
 
 
 def write(dossier: Dossier, file: BinaryIO) -> None:
@@ -51,6 +52,7 @@ def write(dossier: Dossier, file: BinaryIO) -> None:
         story=story(report) if report.repairs else [],
         statuses={status: statuses[status] for status in WORST_FIRST if statuses[status]},
         claims=tree.top if len(tree.top) <= _FEW_CLAIMS else worst_first,
+        shown_causes=SHOWN_CAUSES,
         few=_FEW_CLAIMS,
         curves=[*islice(_curves(tree, worst_first), _MOST_CURVES + 1)],
         most_curves=_MOST_CURVES,
@@ -80,17 +82,14 @@ def _findings(dossier: Dossier, tree: ClaimTree, worst_first: list[Twig]) -> Ite
         reason = (twig.failure or twig.claim).reason
         return twig, reason, plots.gauges(tree.as_it_failed(twig))[:1]
 
-    explained = set()
+    explained = {tree.path_to(cause)[0].claim.id for cause in dossier.report.causes}
     for cause in dossier.report.causes[:SHOWN_CAUSES]:
-        path = tree.path_to(cause)
-        explained.add(path[0].claim.id)
-        *above, (twig, _, gauges) = map(step, path)
+        *above, (twig, _, gauges) = map(step, tree.path_to(cause))
         has_failure = twig.failure or twig.claim.status is Status.FAILED
         yield Finding(cause, [*above, (twig, cause.reason, gauges if has_failure else [])])
     failed = (t for t in worst_first if t.claim.status is Status.FAILED)
-    room = SHOWN_CAUSES - min(SHOWN_CAUSES, len(dossier.report.causes))
-    for twig in islice((t for t in failed if t.claim.id not in explained), room):
-        yield Finding(None, [step(twig)])
+    if unexplained := [twig for twig in failed if twig.claim.id not in explained]:
+        yield Finding(None, [*map(step, unexplained[:SHOWN_CAUSES])], len(unexplained))
 
 
 def _curves(tree: ClaimTree, worst_first: list[Twig]) -> Iterator[tuple[Twig, plots.Curve]]:

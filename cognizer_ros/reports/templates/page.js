@@ -4,6 +4,11 @@ const all = (selector, within = document) => [...within.querySelectorAll(selecto
 const tools = document.querySelector(".tools");
 const MOST_FOUND = 100;
 
+function unpack(packed) {
+  // Its text is markup that was escaped with the rest of the page.
+  packed.outerHTML = packed.textContent;
+}
+
 function offerOpening(button) {
   button.onclick = () => {
     const open = button.textContent === "Open all";
@@ -17,6 +22,7 @@ function offerFinding(input, select, output) {
   const found = document.getElementById("found");
   let index;
   input.oninput = select.oninput = () => {
+    all("noscript", tree).forEach(unpack);
     index ??= all("#tree > .claim, #tree .part > .claim").map((claim) => [
       claim,
       all(".what, .why", claim).map((part) => part.textContent).join(" ").toLowerCase(),
@@ -36,7 +42,10 @@ function offerFinding(input, select, output) {
 }
 
 function reveal() {
-  const target = document.getElementById(location.hash.slice(1));
+  const id = location.hash.slice(1);
+  if (!id) return;
+  all("noscript").filter((packed) => packed.textContent.includes(` id="${id}"`)).forEach(unpack);
+  const target = document.getElementById(id);
   if (!target) return;
   for (let at = target; at; at = at.parentElement) if (at.tagName === "DETAILS") at.open = true;
   if (target.matches(".claim")) target.querySelector("details").open = true;
@@ -47,13 +56,17 @@ if (tools) {
   tools.hidden = false;
   (tools.querySelector("button") ? offerOpening : offerFinding)(...tools.children);
 }
+for (const part of all(".part")) {
+  part.ontoggle = () => all("noscript", part).forEach(unpack);
+  if (part.matches(":only-child")) part.ontoggle();
+}
 addEventListener("hashchange", reveal);
 reveal();
 
 let openedForPrint = [];
 addEventListener("beforeprint", () => {
   const isWanted = (details) =>
-    details.matches(".part") ? details.parentElement.children.length === 1 : !details.closest(".part");
+    details.matches(".part") ? details.matches(":only-child") : !details.closest(".part");
   openedForPrint = all("details:not([open])").filter((d) => !d.closest(".more") && isWanted(d));
   for (const details of openedForPrint) details.open = true;
 });
