@@ -17,6 +17,9 @@ else:
         # Imported on demand, so that a node or a user of the messages does not pay for it.
         if name not in ("Session", "solve"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from cognizer_ros import api
+        from cognizer_ros.prerequisites import explaining_imports
+
+        with explaining_imports():
+            from cognizer_ros import api
 
         return getattr(api, name)

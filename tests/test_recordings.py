@@ -12,11 +12,13 @@ import cv2
 import numpy as np
 import pytest
 from bags import FORMATS, message, write_bag
+from click.testing import CliRunner
 from conftest import COGNIZER
 from virtual_world import CONFIG
 
 import cognizer_ros
 from cognizer_ros import InputError
+from cognizer_ros.cli.regime import regime
 from cognizer_ros.replay import playback
 
 RIG = """
@@ -300,6 +302,16 @@ def test_a_recording_attests_at_best(desk):
     desk.record(numbers("/a", 0))
     desk.rig.write_text(f"standing: simulated{RIG}")
     assert (desk.solve("a < 1"), desk.result["standing"]) == ("inconclusive", "simulated")
+
+
+def test_a_store_that_asks_for_measurement_gets_no_verdict_from_a_recording(desk):
+    desk.record(numbers("/a", 0))
+    assert desk.solve("a < 1") == "passed"
+    (stricter := desk.folder / "r.yaml").write_text(
+        "regime_format: 1\npolicy: {standard: measured}"
+    )
+    CliRunner().invoke(regime, ["import", str(stricter), "--store", str(desk.store)])
+    assert desk.solve("a < 1") == "inconclusive"
 
 
 def test_names_are_relative_to_the_namespace(desk):

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from cognizer_ros.cli.complaints import complain
 from cognizer_ros.core.errors import CognizerError, SolverLostError
 from cognizer_ros.core.exit_status import ExitStatus
+from cognizer_ros.prerequisites import explaining_imports
 
 
 def exit_with(work: Callable[[], int | None], *, as_json: bool = False) -> None:
@@ -15,7 +16,8 @@ def exit_with(work: Callable[[], int | None], *, as_json: bool = False) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        sys.exit(work())
+        with explaining_imports():
+            sys.exit(work())
     except CognizerError as error:
         message = str(error)
         status = ExitStatus.UNSAFE if isinstance(error, SolverLostError) else ExitStatus.BAD_INPUT

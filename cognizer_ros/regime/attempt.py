@@ -2,9 +2,7 @@
 
 import sqlite3
 import time
-import uuid
 from collections.abc import Iterator
-from datetime import datetime, timezone
 
 from cognizer_ros.core.anchor import Proposer
 from cognizer_ros.core.permission import with_open_controls
@@ -24,6 +22,7 @@ from cognizer_ros.regime.states import Kind, State, Topic, prices_topic
 from cognizer_ros.regime.steering import Steering
 from cognizer_ros.runtime.run import Run
 from cognizer_ros.store.ledger import Ledger
+from cognizer_ros.store.run_id import new_run_id
 
 
 class Attempt:
@@ -43,9 +42,8 @@ class Attempt:
             proposer: Proposer = ModelProposer(steering.library(task), task, written.permits)
         else:
             proposer = steering.library(task)
-        started = datetime.now(timezone.utc).strftime("%Y%m%d-%H%M%S")
         self.run = Run(
-            f"{started}-{uuid.uuid4().hex[:8]}",
+            new_run_id(),
             task,
             rig,
             steering.policy,

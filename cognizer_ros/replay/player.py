@@ -12,6 +12,8 @@ from cognizer_ros.files.document import Document
 from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.files.rig_file import read_rig
 from cognizer_ros.nodes.topology import absolute_namespace
+from cognizer_ros.regime.history import History
+from cognizer_ros.regime.steering import Steering
 from cognizer_ros.replay.bag import Bag
 from cognizer_ros.replay.run import POLICY, ReplayRun
 from cognizer_ros.replay.sources import Feeds
@@ -34,9 +36,13 @@ class Player:
     def solve(self, request: SolveRequest, watcher: Watcher) -> Report:
         if request.repair:
             raise InputError("a recording cannot be acted on, so no remedy can be tried on it.")
+        if request.resume:
+            raise InputError("a recording is read in one pass, so there is nothing to resume.")
         task = request.bind(self._file.rig)
         store = Path(request.store or default_store())
         with closing(Bag(self._path)) as bag, closing(Ledger(store)) as ledger:
+            with ledger.reading() as database:  # it may have raised the evidence standard
+                task = Steering(History(database), request, task, self._file.rig).task
             feeds = Feeds(bag, self._namespace)
             is_simulated = self._sim_time or "/clock" in bag or feeds.resolve("clock") in bag
             cap = Standing.SIMULATED if is_simulated else Standing.ATTESTED

@@ -11,7 +11,6 @@ from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Trial, Unavailable
 from cognizer_ros.core.report import Status
-from cognizer_ros.core.settings import show_value
 from cognizer_ros.drivers.base import RefusedError
 from cognizer_ros.replay.bag import Bag
 from cognizer_ros.replay.monitor import Monitor, Snapshot, Streak
@@ -60,22 +59,24 @@ class Witness:
 
     def read(self, subject: Subject, entry: Entry, extremes: Sequence[Entry] = ()) -> None:
         track = self.tracks[subject.quantity]
-        raw, channel = track.kept(entry.raw), track.channel
+        raw, channel, others = track.kept(entry.raw), track.channel, {}
+
+        def note(each: Entry) -> str:
+            return f"at {self._when(each.time)} of the recording; {track.note}"
+
         try:
             if isinstance(entry.held, NoValue):
                 raise RefusedError(entry.held.reason)
-            others = {track.value(each.held): each for each in extremes}
-            others.pop(value := track.value(entry.held), None)
-            whens = (
-                f"{show_value(other, channel.unit)} at {self._when(each.time)}"
-                for other, each in others.items()
+            value = track.value(entry.held)
+            others = {v: each for each in extremes if (v := track.value(each.held)) != value}
+            passed_over = tuple(Sighting(v, track.kept(each.raw)) for v, each in others.items())
+            seen = Observation(
+                value, channel.standing, raw, note=note(entry), passed_over=passed_over
             )
-            note = "; ".join((f"at {self._when(entry.time)} of the recording", *whens, track.note))
-            sightings = (Sighting(other, track.kept(each.raw)) for other, each in others.items())
-            seen = Observation(value, channel.standing, raw, note=note, passed_over=(*sightings,))
         except RefusedError as error:
             seen = Observation(raw=raw, reason=str(error))
-        self.inquiry.world.add(self.recorder.record(channel, seen, subject))
+        notes = [*map(note, others.values())]
+        self.inquiry.world.add(self.recorder.record(channel, seen, subject, notes))
 
     def _open(self, claim: Obligation, reason: str) -> Trial:
         return replace(self.inquiry.trial(claim, ()), blocked=Unavailable(reason, attempted=True))

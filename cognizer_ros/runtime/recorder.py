@@ -1,7 +1,8 @@
 """Makes evidence of what devices answer. Nothing else makes a `Reading`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.entries import Entry
@@ -22,7 +23,10 @@ class Recorder:
     log: Callable[[Entry], None]
     spent_s: Callable[[], float]
 
-    def record(self, channel: Channel, seen: Observation, subject: Subject) -> Reading | Refusal:
+    def record(
+        self, channel: Channel, seen: Observation, subject: Subject, notes: Sequence[str] = ()
+    ) -> Reading | Refusal:
+        """`notes` are for the values that were passed over."""
         if seen.value is None or seen.standing is None or seen.doubt:
             self.log(refusal := Refusal(channel, subject, seen.reason or seen.doubt, seen.raw))
             return refusal
@@ -49,7 +53,8 @@ class Recorder:
             self.log(reading)
             return reading
 
-        others = tuple(keep(s.value, s.raw, "between two samples") for s in seen.passed_over)
+        noted = zip_longest(seen.passed_over, notes)
+        others = tuple(keep(s.value, s.raw, note or "between two samples") for s, note in noted)
         return keep(seen.value, seen.raw, seen.note, others, seen.frame)
 
     def recall(self, channel: Channel, subject: Subject, fact: Fact) -> Reading:
