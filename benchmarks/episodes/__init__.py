@@ -1,0 +1,1 @@
+"""Seeded episodes with hidden ground truth, for `benchmarks/results.py`."""
