@@ -104,9 +104,15 @@ FAULTS = {
         OBJECTIVE,
         "right with no load and another input",
     ),
+    "dominant loss": (
+        CHAIN,
+        fixed(a=12, b=11.7, c=11.65, e=10.85),  # the first link is over an equal share too
+        "check: e >= 11.4 V",
+        "c to e loses no more than the rest",
+    ),
     "series losses": (
         CHAIN,
-        fixed(a=12, b=11.95, c=10.9, e=10.85),
+        fixed(a=12, b=11.81, c=11.56, e=11.37),
         "check: e >= 11.4 V",
         "b to c is within its share",
     ),
@@ -146,6 +152,7 @@ FAULTS = {
     ),
     "stalled drive": (ROVER, driving(wheels=0), MOVES, "wheels turn when told to"),
     "slip": (ROVER, driving(grip=0.1), MOVES, "body follows the wheels"),
+    "slow drive": (ROVER, driving(wheels=0.3), MOVES, "wheels keep up with the command"),
     "cross-check": (
         rig("oil: unit: degC; spare: unit: degC, role: witness"),
         fixed(oil=150, spare=60),
@@ -317,6 +324,11 @@ def test_a_motion_is_done_again_only_if_it_is_repeatable():
     world = VirtualWorld(ROVER, driving(grip=0.1))
     result = world.grow(MOVES.replace("repeatable: true, ", ""))
     assert result["verdict"] == "refuted" and world.commands.count(("speed", 0.2)) == 1
+
+
+def test_a_drive_that_goes_as_far_as_it_is_told_is_not_blamed_for_a_claim_of_more():
+    result = VirtualWorld(ROVER, driving(wheels=0.6)).grow(MOVES.replace("15 cm", "50 cm"))
+    assert result.statuses["wheels keep up with the command"] == "passed" and not result.causes
 
 
 def test_no_experiment_runs_beneath_a_gate():

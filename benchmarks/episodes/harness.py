@@ -7,6 +7,11 @@ from episodes.scenario import LIGHT_LOAD, Scenario, control, device, multiplexed
 _STAGES = ("source", "fused", "switched", "plug", "cable_end", "motor")
 _LINKS = dict(zip(("fuse", "switch", "plug", "cable", "socket"), pairwise(_STAGES), strict=True))
 _MOST_V = {"fuse": 0.3, "switch": 0.3, "cable": 0.6}
+_OF_A_LINK = (
+    "{0} to {1} loses no more than the rest",
+    "{0} to {1} is within its share",
+    "{1} follows {0}",
+)
 _OF_THE_SOURCE = ("source is up", "source starts within the limit", "holds with no load")
 _TASK = """
 goal: The motor gets its voltage at 5 A
@@ -73,7 +78,6 @@ HARNESS = Scenario(
     physics=_physics,
     holds=_holds,
     blames={f"{link} drops little": {link} for link in _MOST_V}
-    | {f"{up} to {down} is within its share": {link} for link, (up, down) in _LINKS.items()}
-    | {f"{down} follows {up}": {link} for link, (up, down) in _LINKS.items()}
+    | {text.format(*ends): {link} for link, ends in _LINKS.items() for text in _OF_A_LINK}
     | {name: {"supply gives less"} for name in _OF_THE_SOURCE},
 )

@@ -5,8 +5,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from cognizer_ros.files.request import SolveRequest
-from cognizer_ros.proposers.library import Library
-from cognizer_ros.runtime.run import Run
+from cognizer_ros.regime.attempt import Attempt
 from cognizer_ros.store.ledger import Ledger
 from episodes.bench import Bench
 from episodes.variants import FLOOR, NO_MEMORY, VARIANTS, told
@@ -17,28 +16,28 @@ def play(episodes, variant):
     with tempfile.TemporaryDirectory() as folder, closing(Ledger(Path(folder))) as ledger:
         for episode in episodes:
             bench = Bench(episode)
-            patches = told(_solve(Bench(episode))) if variant == FLOOR else VARIANTS[variant](bench)
-            with ExitStack() as in_force:
-                for each in patches:
-                    in_force.enter_context(each)
-                report = _solve(bench, None if variant in (NO_MEMORY, FLOOR) else ledger)
-            yield episode, report
+            if variant == FLOOR:
+                patches = told(_attempt(Bench(episode), ledger, (), learns=False))
+            else:
+                patches = VARIANTS[variant](bench)
+            yield (
+                episode,
+                _attempt(bench, ledger, patches, learns=variant not in (NO_MEMORY, FLOOR)),
+            )
 
 
-def _solve(bench, ledger=None):
-    scenario, rig = bench.episode.scenario, bench.virtual.describe()
+def _attempt(bench, ledger, patches, *, learns):
+    """As the solver node makes one."""
+    scenario = bench.episode.scenario
     request = SolveRequest(scenario.task, repair=scenario.repair)
-    task = request.bind(scenario.rig)
-    experience = ledger and ledger.recall(rig, "t")
-    run = Run(
-        bench.episode.seed,
-        task,
-        rig,
-        request.policy,
-        [Library(request.library(), task, rig)],
-        experience=experience,
-    )
-    report = bench.virtual.drive(run)
-    if ledger:
-        ledger.remember(rig, "t", run.experience())
+    with ExitStack() as in_force:
+        for patch in patches:
+            in_force.enter_context(patch)
+        attempt = Attempt(ledger, request, request.bind(scenario.rig), bench.virtual.describe())
+        report = bench.virtual.drive(attempt.run)
+    if learns:
+        ledger.write(report.run, ((0.0, entry) for entry in bench.virtual.entries))
+        ledger.finish(report.run, report)
+        attempt.learn(report)
+    ledger.leave(report.run)
     return report

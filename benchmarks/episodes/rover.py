@@ -88,5 +88,6 @@ ROVER = Scenario(
         "a drive takes the commands": {"no controller"},
         "wheels turn when told to": {"dead motors"},
         "body follows the wheels": {"slippery floor"},
+        "wheels keep up with the command": {"drive runs slow"},
     },
 )

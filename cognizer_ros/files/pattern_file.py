@@ -39,6 +39,7 @@ from cognizer_ros.proposers.pattern import (
     LINK,
     STAGES,
     SUBJECT,
+    TRAVEL,
     Objection,
     Pattern,
     Shape,
@@ -224,7 +225,9 @@ class _Reader:
         return Cast(
             rig,
             keys.uses,
-            {name: name for name in (SUBJECT, *LIMITS, *STAGES, *keys.uses)} | {"links": "2"},
+            {name: name for name in (SUBJECT, *LIMITS, *STAGES, *keys.uses)}
+            | {"links": "2"}
+            | ({TRAVEL: "1 m"} if Shape.ACTION in when.shapes else {}),
             {name: operand(Decimal(n * n), "") for n, name in enumerate(known, start=2)},
             lambda stand_in: f"{stand_in} >= low",
             links=[("upstream", "downstream")],

@@ -10,7 +10,8 @@ SUBJECT = "subject"
 LIMITS = ("low", "high", "limit", "seen")
 STAGES = ("first", "previous", "middle")
 LINK = ("upstream", "downstream")
-BUILT_IN = (SUBJECT, *LIMITS, *STAGES, *LINK, "links")
+TRAVEL = "commanded_travel"
+BUILT_IN = (SUBJECT, *LIMITS, *STAGES, *LINK, "links", TRAVEL)
 """Names that a pattern may use without declaring them."""
 
 

@@ -11,8 +11,8 @@ from cognizer_ros.core.interval import Interval
 from cognizer_ros.core.rig import Rig, operands
 from cognizer_ros.core.settings import Settings
 from cognizer_ros.core.si import parse_unit, show_amount
-from cognizer_ros.proposers.pattern import SUBJECT, Objection, Shape
-from cognizer_ros.proposers.roles import Player
+from cognizer_ros.proposers.pattern import SUBJECT, TRAVEL, Objection, Shape
+from cognizer_ros.proposers.roles import Player, has_unit
 
 _MOST_LINKS = 32
 """A longer chain is bisected."""
@@ -47,7 +47,7 @@ class Situation:
     def names(self) -> dict[str, str]:
         """The text of each built-in name that has a meaning here."""
         if not (subject := self.subject):
-            return {}
+            return self._travel()
         factor = parse_unit(subject.unit).factor
         names = {n: show_amount(si / factor, subject.unit) for n, si in self._amounts.items()}
         if upstream := self._rig.upstream(subject.quantity):
@@ -72,6 +72,16 @@ class Situation:
             return None
         written = stand_in if stand_in.isidentifier() else f"({stand_in})"
         return substitute(text, lambda name, *_: written if name == subject else None)
+
+    def _travel(self) -> dict[str, str]:
+        """Of a `do` that sets one speed for a set time."""
+        if not (action := self.unit.do) or not action.duration_s or len(action.settings) > 1:
+            return {}
+        (speed,) = action.settings
+        if isinstance(speed.value, str) or not has_unit(self._rig.controls[speed.control], "m/s"):
+            return {}
+        metres = abs(speed.value) * parse_unit(speed.unit).factor * Decimal(repr(action.duration_s))
+        return {TRAVEL: show_amount(metres, "m")}
 
     def _find_subject(self) -> None:
         limits: dict[str, dict[str, Decimal]] = {}

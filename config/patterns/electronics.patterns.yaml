@@ -82,6 +82,7 @@ patterns:
   # Less input can raise a linear regulator's output only by cooling it.
   thermal foldback:
     field: electronics
+    presumes: []
     when: {role: output, unit: V, objection: too low, unless: topology == "switching"}
     uses:
       supply: {control: true, unit: V}
@@ -96,6 +97,7 @@ patterns:
 
   line regulation:
     field: electronics
+    presumes: [dropout, lead loss]
     when: {role: output, unit: V}
     uses:
       supply: {control: true, unit: V}
@@ -107,6 +109,7 @@ patterns:
 
   reference drift:
     field: electronics
+    presumes: [line regulation]
     when: {role: output, unit: V, objective: true, if: abs(seen - limit) <= 0.25 * abs(limit)}
     uses:
       supply: {control: true, unit: V}
@@ -116,6 +119,16 @@ patterns:
         given: {supply: 0.95 * supply, load: safe}
         check: claim(subject)
         means: its reference or feedback divider has drifted
+
+  # Ahead of equal shares, which a healthy cable among its connectors may exceed too.
+  dominant loss:
+    field: electronics
+    when: {unit: V, objection: too low}
+    units:
+      "{upstream} to {downstream} loses no more than the rest":
+        each: link
+        check: abs(upstream - downstream) <= abs(first - subject) / 2 or not claim(first)
+        means: most of what is lost is lost between {upstream} and {downstream}
 
   # If the end of a chain is out of limits and its start is not, some link lost more than its share.
   series losses:

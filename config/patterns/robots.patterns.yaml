@@ -113,6 +113,7 @@ patterns:
 
   slip:
     field: robots
+    presumes: [obstruction]
     when: {shape: action, role: drive, objection: completed}
     uses:
       odometry: {unit: m}
@@ -122,3 +123,15 @@ patterns:
         do: again
         check: abs(position - before(position)) >= 0.7 * abs(odometry - before(odometry))
         means: the wheels slip
+
+  slow drive:
+    field: robots
+    presumes: [stalled drive]
+    when: {shape: action, role: drive, objection: completed}
+    uses:
+      odometry: {unit: m}
+    units:
+      wheels keep up with the command:
+        do: again
+        check: abs(odometry - before(odometry)) >= 0.8 * commanded_travel
+        means: the wheels turn less than they are told to; check the drive's limits and scale
