@@ -19,8 +19,10 @@ from robot import Robot
 from scripted_model import ScriptedModel
 from virtual_world import CONFIG
 
+from cognizer_ros.core.errors import DeviceError
 from cognizer_ros.nodes.spinning import ros_context
 from cognizer_ros.nodes.topology import announce_often
+from cognizer_ros.sim.gazebo import gazebo_prefix
 from cognizer_ros.sim.mock_bench import MockBench
 from cognizer_ros.sim.regulator import Parts
 
@@ -182,6 +184,14 @@ def ros2():
         pytest.skip("`ros2` is not on PATH")
     if subprocess.run(["ros2", "pkg", "prefix", "cognizer_ros"], capture_output=True).returncode:
         pytest.skip("`ros2` does not know this package: build it with colcon and source that")
+
+
+@pytest.fixture(scope="session")
+def gazebo_installed():
+    try:
+        gazebo_prefix()
+    except DeviceError as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"GAZEBO TESTS DID NOT RUN: {error}")
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,6 @@ from conftest import children_of, eventually
 from nav_msgs.msg import Odometry
 from virtual_world import CONFIG
 
-from cognizer_ros.core.errors import DeviceError
 from cognizer_ros.sim.gazebo import gazebo_environment, gazebo_prefix
 
 pytestmark = pytest.mark.timeout(300)
@@ -71,10 +70,7 @@ class Scene:
 def scene(request, lab):
     if request.param == "launch":
         request.getfixturevalue("ros2")
-    try:
-        gazebo_prefix()
-    except DeviceError as error:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"GAZEBO TESTS DID NOT RUN: {error}")
+    request.getfixturevalue("gazebo_installed")
     return Scene(lab, request.param == "launch")
 
 
