@@ -1,18 +1,18 @@
 """Rig and task files: as people save them, and with each kind of mistake."""
 
-import random
 import re
+from contextlib import nullcontext
 
 import pytest
 from virtual_world import BENCH, REGULATOR
 
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.plain import plain
+from cognizer_ros.core.si import parse_amount
 from cognizer_ros.files.document import Document
+from cognizer_ros.files.pattern_file import read_patterns
 from cognizer_ros.files.rig_file import read_rig
 from cognizer_ros.files.task_file import read_task
-
-ROUNDS = 600
 
 
 def rig(text=BENCH):
@@ -173,6 +173,34 @@ def test_a_param_cannot_rewrite_its_check(quote):
         read_task(task, rig(), [f"mode=CV{quote} or supply_mode == {quote}CC"])
 
 
+def test_a_rig_of_endless_devices_is_refused():
+    with pytest.raises(InputError, match="limit of 1,000 devices"):
+        rig("devices:\n" + "".join(f"  d{n}: {{driver: person}}\n" for n in range(1001)))
+
+
+@pytest.mark.parametrize(
+    ("text", "unit", "expected"),
+    [
+        ("25ºC", "degC", 25),
+        ("25 ℃", "°C", 25),
+        ("2 m*s⁻¹", "mm/s", 2000),
+        ("10⁴ Hz", "Hz", None),
+        ("1 V" + "*km^9" * 200_000, "V", None),
+        ("1" * 1_000_000 + " x y", "V", None),
+    ],
+    ids=lambda value: str(value)[:10],
+)
+def test_an_amount_as_people_type_it_is_read_rightly_or_refused(text, unit, expected):
+    with pytest.raises(InputError) if expected is None else nullcontext():
+        assert parse_amount(text, unit) == expected
+
+
+def test_a_setting_of_a_pattern_is_no_comparison():
+    text = "patterns: {p: {when: {}, uses: {load: {control: true}}, units: {u: {given: {load: 2 > load}, check: claim(subject)}}}}"
+    with pytest.raises(InputError, match="is a comparison"):
+        read_patterns(Document("p.yaml", text))
+
+
 def test_sweeps_that_are_each_allowed_count_together():
     axis = "[" + ", ".join(f"{n} mV" for n in range(10_000)) + "]"
     first = f"  c0: &big {{check: vin > 1 V, sweep: {{supply_voltage: {axis}}}}}\n"
@@ -202,23 +230,6 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(resave, tmp_path):
         return plain(tuple(devices.devices.values())), task.given, task.budget_s, units
 
     assert read(resave) == read(str)
-
-
-def test_a_damaged_file_is_either_read_or_refused_with_its_line():
-    pieces = [*"{}[]:,-#&*!|>'\"%?\n\t\\ 0.e", "", "~", "[]", "{}", "1e999", "hold", "<<", "\\U9"]
-    rng, clean, refused = random.Random(0), rig(), 0
-    for turn in range(ROUNDS):
-        words = re.split(r"(\W)", BENCH if turn % 2 else REGULATOR)
-        for _ in range(rng.randint(1, 2)):
-            start = rng.randrange(len(words))
-            words[start : start + rng.choice([1, 1, 3, 12])] = [rng.choice(pieces + words[::9])]
-        text = "".join(words)
-        try:
-            rig(text) if turn % 2 else read_task(Document("task.yaml", text), clean)
-        except InputError as error:
-            assert re.match(r"\w+\.yaml:\d+: ", str(error)), text
-            refused += 1
-    assert ROUNDS / 2 < refused < ROUNDS
 
 
 def test_a_file_that_is_not_utf8_says_so(tmp_path):

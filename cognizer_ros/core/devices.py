@@ -44,9 +44,11 @@ class Channel:
     def name(self) -> str:
         return f"{self.device}.{self.quantity}"
 
-    def error(self, value: Decimal) -> Decimal:
+    def error(self, value: Value, noise: Decimal = Decimal(0)) -> Decimal:
         """How far a reading of `value` may be from the truth, both in this channel's unit."""
-        return self.accuracy_relative * abs(value) + self.accuracy_absolute
+        if isinstance(value, str):
+            return Decimal(0)
+        return self.accuracy_relative * abs(value) + self.accuracy_absolute + noise
 
     def coarseness(self, near: Decimal = Decimal(1)) -> Decimal:
         """The error around `near`, both in SI, so that channels can be compared."""

@@ -57,8 +57,7 @@ class Reading:
 
     @property
     def error(self) -> Decimal:
-        value = self.value
-        return Decimal(0) if isinstance(value, str) else self.channel.error(value) + self.noise
+        return self.channel.error(self.value, self.noise)
 
     @cached_property
     def operand(self) -> Operand:

@@ -17,7 +17,7 @@ Dimension = tuple[int, ...]
 # Angle is a dimension, so rpm never passes for Hz. degC is apart from K because only the reader
 # knows whether 20 K means a temperature or a rise.
 _BASES = ("m", "kg", "s", "A", "K", "degC", "rad", "lx", "dB", "op")
-NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?"
+NUMBER = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?"
 _LARGEST = Decimal("1e30")
 
 
@@ -84,6 +84,10 @@ _TABLE = {
     },
     **{symbol: (Decimal(factor), dimension) for symbol, (factor, dimension) in _PLAIN.items()},
 }
+_LONGEST_UNIT = 64
+_RAISED = re.compile("[⁺⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
+_ORDINAL = "\N{MASCULINE ORDINAL INDICATOR}"
+"""What many keyboards have for a degree sign."""
 _TERM = re.compile(r"([*/·]?)([^*/·^]+)(?:\^(-?[0-9]))?")
 _AMOUNT = re.compile(rf"([-+]?{NUMBER})\s*([^\s0-9.,]\S*)?")
 
@@ -102,15 +106,19 @@ def combine(left: Dimension, right: Dimension, power: int) -> Dimension:
 
 def normalise(text: str) -> str:
     """One spelling for micro, ohm, minus, powers and spaces, however they were typed."""
-    text = text.replace("²", "^2").replace("³", "^3").replace("−", "-").replace("\N{EN DASH}", "-")
-    return unicodedata.normalize("NFKC", text).strip()
+    if text.isascii():
+        return text.strip()
+    # Without its caret, 10⁴ would become 104.
+    text = unicodedata.normalize("NFKC", _RAISED.sub(r"^\g<0>", text).replace(_ORDINAL, "°"))
+    return text.replace("−", "-").replace("\N{EN DASH}", "-").strip()
 
 
 @lru_cache(maxsize=1024)
 def parse_unit(symbol: str) -> UnitOfMeasure:
     """A unit such as `mV`, `m/s^2` or, for a plain number, nothing."""
     terms = list(_TERM.finditer(text := normalise(symbol)))
-    if "".join(term[0] for term in terms) != text or (terms and terms[0][1]):
+    is_whole = "".join(term[0] for term in terms) == text and not (terms and terms[0][1])
+    if not is_whole or len(text) > _LONGEST_UNIT:
         raise InputError(f"cannot read the unit '{symbol}'. Write it like 'mV' or 'm/s^2'.")
     factor, dimension = Decimal(1), DIMENSIONLESS
     for operator, name, exponent in (term.groups() for term in terms):

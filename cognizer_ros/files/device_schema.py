@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from cognizer_ros.core.checks.binding import ANY_TEXT
 from cognizer_ros.core.checks.syntax import KEYWORDS
@@ -15,13 +15,16 @@ from cognizer_ros.core.si import parse_amount, parse_unit
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.drivers.base import Driver
 from cognizer_ros.files.schema import (
+    TEXT,
     Label,
     Names,
     PositiveSeconds,
     Seconds,
     Section,
+    ShortForm,
     StandingWord,
     reporting,
+    written_like,
 )
 
 _LONGEST_NAME = 64
@@ -52,15 +55,26 @@ def _replies(choices: object) -> object:
     return choices
 
 
-Identifier = Annotated[str, AfterValidator(reporting(_identifier))]
+Identifier = Annotated[
+    str,
+    AfterValidator(reporting(_identifier)),
+    written_like("^[A-Za-z_][A-Za-z0-9_]*$", "supply_2"),
+]
+_Replies = Annotated[
+    dict[Label, str], ShortForm(_replies, lambda _: {"type": "array", "items": TEXT})
+]
 UnitSymbol = Annotated[str, AfterValidator(reporting(lambda symbol: parse_unit(symbol).symbol))]
 
 
 class QuantitySection(Section):
     unit: UnitSymbol = ""
+    """Such as V or m/s. None for a plain number."""
     role: Label | None = None
+    """What it is in the system, for patterns: output, input, supply, load and so on."""
     group: Label | None = None
+    """The part of the system in which it has that role, such as one rail."""
     fed_by: Identifier | None = None
+    """The quantity that is one stage upstream."""
 
     def usual_place(self) -> tuple[str, str]:
         """The role and group that follow from how it is read."""
@@ -68,12 +82,16 @@ class QuantitySection(Section):
 
 
 class ObserveSection(QuantitySection):
-    choices: Annotated[dict[Label, str], BeforeValidator(_replies)] = Field(default_factory=dict)
+    choices: _Replies = Field(default_factory=dict)
     """Each word, and how the source spells it. A list if the two are the same."""
     accuracy: str | None = None
+    """Such as 60 mV or 0.5 % + 2 mA. Without it a reading is taken as exact."""
     via: dict[str, str] = Field(default_factory=dict)
+    """Settings that route the read, such as those of a multiplexer."""
     price: Seconds | None = None
+    """A first estimate of the time of one read."""
     setpoint: bool | None = None
+    """It reads a setting back, which never counts as evidence."""
     keeps: str | None = None
     """How long a reading serves later runs on the same subject."""
 
@@ -91,22 +109,33 @@ class TextualObserve(ObserveSection):
     """With `text: true`, it gives any text."""
 
     text: bool = False
+    """It gives any text."""
     _with_text = model_validator(mode="before")(_any_text)
 
 
 class ActSection(Section):
     unit: UnitSymbol = ""
+    """The unit that its value is sent in."""
     choices: dict[Label, str] = Field(default_factory=dict)
     """Each word, and what the driver sends for it."""
     range: tuple[str, str] | None = None
+    """[low, high]. No caller can set it outside of that."""
     safe: str
+    """The value to start from and return to, or hold to leave it as it is."""
     settle: Seconds = 0.0
+    """How long to wait after setting it."""
     max_time: PositiveSeconds | None = None
+    """The longest that it may be away from safe. A control that has one is a motion."""
     price: Seconds = 0.0
+    """A first estimate of the time to set it."""
     affects: Names = Field(default_factory=list)
+    """The quantities that a do or a remedy on it outdates. Otherwise all."""
     open_to_models: bool = False
+    """A language model may set it without being given leave."""
     role: Label | None = None
+    """What it is in the system, for patterns: supply, load, drive and so on."""
     group: Label | None = None
+    """The part of the system in which it has that role."""
 
     def resolution(self) -> Decimal:
         """The smallest step that the driver can express; 0 for any."""
@@ -120,17 +149,23 @@ class ActSection(Section):
 class TextualAct(ActSection):
     """With `text: true`, it takes any text. `choices` may be a list."""
 
-    choices: Annotated[dict[Label, str], BeforeValidator(_replies)] = Field(default_factory=dict)
+    choices: _Replies = Field(default_factory=dict)
     text: bool = False
+    """It takes any text."""
     _with_text = model_validator(mode="before")(_any_text)
 
 
 class DeviceSection(Section):
     driver: str
+    """The kind of device, which decides its other keys."""
     standing: StandingWord = Standing.MEASURED
+    """A cap on the standing of its readings."""
     timeout: PositiveSeconds = 1.0
+    """For one whole reply."""
     observe: Mapping[Identifier, ObserveSection] = Field(default_factory=dict)
+    """The quantities that it reads, by name."""
     act: Mapping[Identifier, ActSection] = Field(default_factory=dict)
+    """The controls that it sets, by name."""
 
     @abstractmethod
     def make_driver(self, description: Description) -> Driver:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import cache
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from cognizer_ros.core.checks.binding import ANY_TEXT
 from cognizer_ros.core.checks.check import operand
@@ -22,10 +22,13 @@ from cognizer_ros.core.unit import Action, Timing
 from cognizer_ros.files.device_schema import Identifier, UnitSymbol
 from cognizer_ros.files.document import Document, Location
 from cognizer_ros.files.schema import (
+    ONE_OR_MORE,
     Label,
     Names,
     PositiveSeconds,
     Section,
+    ShortForm,
+    one_of,
     parse_seconds,
     short_for,
     validate,
@@ -58,56 +61,94 @@ _Word = TypeVar("_Word", Shape, Objection)
 
 _Unit = Annotated["_UnitSection", short_for("check")]
 
+_OR_AGAIN = ShortForm(lambda do: {_AGAIN: ""} if do == _AGAIN else do, lambda _: {"const": _AGAIN})
+_Shape = Annotated[Label, one_of(shape.value for shape in Shape)]
+_Objection = Annotated[Label, one_of(objection.value for objection in Objection)]
+
 
 class _UnitSection(Section):
     check: str
+    """What the unit claims, in the pattern's own names."""
     valid_if: str | None = None
+    """What makes the test a fair one."""
     means: Label | None = None
+    """The cause in words, should it fail."""
     each: Literal["link"] | None = None
+    """One unit for each link of the subject's chain."""
     given: dict[str, str] = Field(default_factory=dict)
+    """Settings: amounts, safe, or expressions such as 0.9 * supply."""
     sweep: dict[str, list[str]] = Field(default_factory=dict)
-    do: Annotated[dict[str, str], BeforeValidator(lambda v: {_AGAIN: ""} if v == _AGAIN else v)] = (
-        Field(default_factory=dict)
-    )
+    """Values by control. It must hold at every point of their grid."""
+    do: Annotated[dict[str, str], _OR_AGAIN] = Field(default_factory=dict)
+    """An action, or again for the claim's own."""
     hold: PositiveSeconds = 0.0
+    """Read only once the state has lasted this long."""
     for_: PositiveSeconds = Field(default=0.0, alias="for")
+    """True throughout this time."""
     eventually: PositiveSeconds = 0.0
+    """True within this time."""
     assumes: dict[Label, _Unit] = Field(default_factory=dict)
+    """Units that are checked if it fails."""
     remedy: dict[str, str] = Field(default_factory=dict)
+    """Settings that would mend it."""
     after: Names = Field(default_factory=list)
+    """Units above it that must pass first."""
 
 
 class _WhenSection(Section):
-    shape: Names = Field(default_factory=lambda: [Shape.LIMIT.value])
-    objection: Names = Field(default_factory=lambda: [Objection.FAILED.value])
+    shape: Annotated[list[_Shape], ONE_OR_MORE] = Field(default_factory=lambda: [Shape.LIMIT.value])
+    """Of the claim."""
+    objection: Annotated[list[_Objection], ONE_OR_MORE] = Field(
+        default_factory=lambda: [Objection.FAILED.value]
+    )
+    """What has become of the claim."""
     role: Names = Field(default_factory=list)
+    """Of the claim's subject, or of a control that it acts on."""
     unit: UnitSymbol | None = None
+    """Of the claim's subject, or of a control that it acts on."""
     objective: bool = False
+    """Only for the task's own claims."""
     if_: str | None = Field(default=None, alias="if")
+    """A check over what is known at the counterexample, which must hold."""
     unless: str | None = None
+    """A check over what is known at the counterexample, which must not hold."""
 
 
 class _UseSection(Section):
     role: Label | None = None
+    """Its role in the rig. By default, its name."""
     control: bool = False
+    """It is a control, and no quantity."""
     unit: str | None = None
+    """A unit that it must convert to, or subject for that of the claim."""
     words: bool = False
+    """It has choices, and no numbers."""
 
 
 class _PatternSection(Section):
     field: Label = "your own"
+    """A label, shown with an analogy."""
     when: _WhenSection
+    """When it applies."""
     uses: dict[Identifier, _UseSection] = Field(default_factory=dict)
+    """Its names for things in the rig."""
     needs: Names = Field(default_factory=list)
+    """Those of its uses to fetch first."""
     candidate: dict[str, str] = Field(default_factory=dict)
+    """Settings that are a new answer, which its units test. Tried under --repair."""
     units: dict[Label, _Unit]
+    """By name: a check, or a map of keys."""
     entails: bool = False
+    """Its units together imply the claim. A wrong one gives a false verdict."""
     transfers: bool = False
+    """It may be applied by analogy."""
     presumes: Names = Field(default_factory=list)
+    """Patterns that must have found nothing for its cause to be right. By default, all above."""
 
 
-class _FileSection(Section):
+class PatternsSection(Section):
     patterns: dict[Label, _PatternSection]
+    """By name, in the order in which they are tried."""
 
 
 def is_pattern_file(document: Document) -> bool:
@@ -134,7 +175,7 @@ def read_own_patterns(documents: Sequence[Document]) -> tuple[Pattern, ...]:
 
 
 def read_patterns(document: Document) -> list[Pattern]:
-    top = validate(document, _FileSection, document.data)
+    top = validate(document, PatternsSection, document.data)
     if not top.patterns:
         raise document.error(("patterns",), "the file has no patterns. Add one.")
     return [_Reader(document, name, keys).pattern() for name, keys in top.patterns.items()]

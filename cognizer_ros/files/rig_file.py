@@ -28,14 +28,21 @@ from cognizer_ros.files.profile_file import with_profile
 from cognizer_ros.files.schema import Label, Section, StandingWord, validate
 
 SOLVER_NAME = "solver"
+MAX_DEVICES = 1000
+"""Each is told of all the others."""
 
 
-class _RigSection(Section):
+class RigSection(Section):
     name: Label = "rig"
+    """A label."""
     standing: StandingWord = Standing.MEASURED
+    """A cap on the standing of all its readings."""
     devices: dict[Identifier, dict[str, Any]]
+    """By name. Each becomes a node."""
     interlocks: dict[Label, str] = Field(default_factory=dict)
+    """By name, a check over controls that must hold after every command."""
     unmeasured: dict[Identifier, QuantitySection] = Field(default_factory=dict)
+    """Quantities that nothing reads, for patterns."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,8 @@ class RigFile:
 
 
 def read_rig(document: Document) -> RigFile:
-    top = validate(document, _RigSection, document.data)
+    document.require_few("devices", MAX_DEVICES)
+    top = validate(document, RigSection, document.data)
     if not top.devices:
         raise document.error(("devices",), "the rig has no devices. Add one.")
     sections = {name: _device(document, name, data) for name, data in top.devices.items()}

@@ -121,7 +121,7 @@ ONE_OR_MORE = ShortForm(
     lambda value: [value] if isinstance(value, str) else value, lambda many: many["items"]
 )
 """Lets a list of one be written without its brackets."""
-_A_TIME = written_like(r"[0-9.]\s*(\S?s|min|h)$", "100 ms")
+_A_TIME = written_like(r"[0-9.]\s*(\S?s|min|h|days?)$", "100 ms")
 Seconds = Annotated[float, BeforeValidator(reporting(parse_seconds)), _A_TIME]
 PositiveSeconds = Annotated[float, BeforeValidator(reporting(parse_positive_seconds)), _A_TIME]
 StandingWord = Annotated[

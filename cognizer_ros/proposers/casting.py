@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from decimal import Context, Decimal
 
 from cognizer_ros.core.action_limits import bounded, followable
+from cognizer_ros.core.checks.binding import is_condition
 from cognizer_ros.core.checks.check import Check, Operands
 from cognizer_ros.core.checks.substitution import substitute
+from cognizer_ros.core.checks.syntax import parse
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.interval import Interval
 from cognizer_ros.core.rig import Rig
@@ -87,6 +89,8 @@ class Cast:
             return control.safe_setting
         if control.choices:
             return control.parse(text)
+        if is_condition(parse(text)):
+            raise InputError(f"'{text}' is a comparison. Give {name} a value.")
         amount = self.check(f"{name} == {text}").right_side(self.operands)
         if not isinstance(amount, Interval):
             raise InputError(f"'{text}' has no value. List the quantities in it under 'needs'.")

@@ -121,8 +121,7 @@ class Track:
     def operand(self, held: Any) -> Operand:
         if (found := self._operands.get(held)) is None:
             value, channel = self.value(held), self.channel
-            error = () if isinstance(value, str) else (channel.error(value),)
-            found = self._operands[held] = operand(value, channel.unit, *error)
+            found = self._operands[held] = operand(value, channel.unit, channel.error(value))
         return found
 
     def _span(self, first: int, last: int) -> Span | NoValue | None:

@@ -1,12 +1,10 @@
 """Follows the `until` of a `do` while the action runs."""
 
 from dataclasses import replace
-from decimal import Decimal
 
 from cognizer_ros.core.checks.check import Operand, operand
 from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.guard import Guard
-from cognizer_ros.core.settings import Value
 from cognizer_ros.runtime.requests import Observation
 
 
@@ -27,14 +25,8 @@ class Vigil:
         if seen.value is not None:
             values = (seen.value, *(other.value for other in seen.passed_over))
             self._spans[channel.quantity] = [
-                _operand(channel, value, seen.noise) for value in values
+                operand(value, channel.unit, channel.error(value, seen.noise)) for value in values
             ]
         if self.blind or self._guard.trips(self._spans):
             self.ended_after_s = now - self._began_at
         return self.ended_after_s is not None
-
-
-def _operand(channel: Channel, value: Value, noise: Decimal) -> Operand:
-    if isinstance(value, str):
-        return value
-    return operand(value, channel.unit, channel.error(value) + noise)
