@@ -11,6 +11,8 @@ from contextlib import closing
 import cv2
 import numpy as np
 import pytest
+import yaml
+import zstandard
 from bags import FORMATS, message, write_bag
 from click.testing import CliRunner
 from conftest import COGNIZER
@@ -337,6 +339,29 @@ def test_a_folder_may_hold_the_parts_of_a_ros_1_recording(desk):
     for part in (numbers("/a", 0, end=5), numbers("/a", lambda at: at, start=5.1)):
         desk.record(part, form="bag")
     assert desk.solve("a < 11", "a < 9", bag=desk.folder) == "passed failed"
+
+
+def test_a_split_and_compressed_bag_is_read_whole_unless_its_parts_go_back_in_time(desk):
+    def joined(*parts):
+        folders = [desk.record(part) for part in parts]
+        index = yaml.safe_load((folders[0] / "metadata.yaml").read_text())
+        about = index["rosbag2_bagfile_information"]
+        about |= {"compression_format": "zstd", "compression_mode": "FILE"}
+        about["relative_file_paths"] = [f"{folder.name}.mcap.zstd" for folder in folders]
+        for folder, name in zip(folders, about["relative_file_paths"], strict=True):
+            (folders[0] / name).write_bytes(
+                zstandard.compress((folder / f"{folder.name}.mcap").read_bytes())
+            )
+        (folders[0] / "metadata.yaml").write_text(yaml.dump(index))
+        return folders[0]
+
+    first = numbers("/a", 0, end=5)
+    assert (
+        desk.solve("a < 11", "a < 9", bag=joined(first, numbers("/a", lambda at: at, start=4.9)))
+        == "passed failed"
+    )
+    with pytest.raises(InputError, match="its times go back by 5 s"):
+        desk.solve("a < 1", bag=joined(first, numbers("/a", 0, end=1)))
 
 
 def test_the_chunks_of_a_ros_1_bag_may_overlap_in_time(desk):

@@ -68,12 +68,15 @@ class Bag:
     def seconds(self, time: int) -> float:
         return (time - self.start) / 1e9
 
+    def types_on(self, topic: str) -> set[str]:
+        return {each.msgtype for each in self._connections.get(topic, ())}
+
     def carrying(self, topic: str, type_name: str | None) -> list[Connection]:
         """Raises `RefusedError` unless the topic has that type, or else just one."""
         if topic not in self:
             raise RefusedError(f"{topic} was not recorded. {suggest(topic, self._connections)}")
         connections = self._connections[topic]
-        types = " and ".join(sorted({each.msgtype for each in connections}))
+        types = " and ".join(sorted(self.types_on(topic)))
         if not (found := [each for each in connections if type_name in (None, each.msgtype)]):
             raise RefusedError(f"{topic} carries {types}, not {type_name}")
         if len({each.msgtype for each in found}) > 1:
@@ -116,6 +119,12 @@ class Bag:
                 f"{found:,}. {_MEND}"
             )
 
+    def disorder(self, back_ns: int) -> InputError:
+        back = f"{back_ns / 1e9:.3g} s"
+        return InputError(
+            f"{self.path}: its times go back by {back}. Reindex it, or name one part."
+        )
+
     @contextmanager
     def _reporting(self) -> Iterator[None]:
         try:
@@ -146,9 +155,9 @@ def _files(path: Path) -> list[Path]:
 
 
 def _as_if_live(kind: Any, name: str, fields: list[Any], *, is_ros2: bool) -> None:
-    """The class is this reader's own, so no other user of rosbags sees the change."""
-    package, _, kind.__name__ = name.rpartition("/")
-    kind.__module__ = package.replace("/", ".")
+    if kind.__module__ == "rosbags.usertypes":  # made for this reader, and shared with no other
+        package, _, kind.__name__ = name.rpartition("/")
+        kind.__module__ = package.replace("/", ".")
     spelled = {"float32": "float", "byte": "octet" if is_ros2 else "int8"}
     declared = {}
     for field, (node, detail) in fields:

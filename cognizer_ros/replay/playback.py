@@ -10,6 +10,8 @@ from cognizer_ros.replay.track import NEVER, Track
 _BLOCK_BYTES = 8_000_000
 _MOMENT_BYTES = 2_000
 """What a moment is taken to need beside its message, so a block has 4,000 of them at most."""
+_OVERLAP_NS = 250_000_000
+"""The parts of a split recording may overlap a little. Much more could hide a gap."""
 
 
 class _HaltedError(Exception):
@@ -53,8 +55,10 @@ class Playback:
         by_connection = {id(each): feed for feed in feeds for each in feed.connections}
         wanted = [each for feed in feeds for each in feed.connections]
         for connection, time, raw in self._feeds.bag.messages(wanted):
-            if time > now:  # the parts of a split recording may overlap
+            if time > now:
                 now = self.time = time
+            elif now - time > _OVERLAP_NS:
+                raise self._feeds.bag.disorder(now - time)
             if now > due:
                 due = self._elapse(now)
             feed = by_connection[id(connection)]

@@ -23,6 +23,7 @@ Hear = Callable[[int, int, bytes, Any], None]
 """Given a moment, its time, and a message both packed and unpacked. If it could not be unpacked,
 the latter is a `RefusedError`."""
 _RATES_PER_WINDOW = 4
+_TF_OF_ROS_1 = "tf/msg/tfMessage"
 
 
 @dataclass
@@ -204,10 +205,10 @@ class Transform(Source):
         self._tree = FrameTree()
         self._heard: dict[str, tuple[float, int]] = {}
         """By the child of each link that moves: its latest stamp, and when that first came."""
-        self.listen(TF[0], "" if self.feeds.bag.is_ros1 else TF[1])  # there it has two names
-        if not self.type_name.lower().endswith("/tfmessage"):
-            raise RefusedError(f"{self.topic} carries {self.type_name}, not {TF[1]}")
-        if f"{self.topic}_static" in self.feeds.bag:
+        recorded = self.feeds.bag.types_on(self.feeds.resolve(self.keys.topic or TF[0]))
+        for type_name in recorded & {TF[1], _TF_OF_ROS_1} or {TF[1]}:
+            self.listen(TF[0], type_name)
+        if TF[1] in self.feeds.bag.types_on(f"{self.topic}_static"):
             self.feeds.listen(f"{self.topic}_static", TF[1], self._hear_static)
 
     def _hear_static(self, moment: int, time: int, raw: bytes, message: Any) -> None:

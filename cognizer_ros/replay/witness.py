@@ -47,7 +47,8 @@ class Witness:
             return self._watched(self._over(claim, streak), monitor, streak.last, start)
         if monitor.doubt and not (status is Status.FAILED and timing.for_s):
             seen = self._at(claim, monitor.doubt)
-            reason = admit_sample(claim, seen, self.inquiry).reason
+            then = admit_sample(claim, seen, self.inquiry)
+            reason = "a topic was silent when its time began" if then.is_settled else then.reason
             return replace(seen, blocked=Unavailable(reason, attempted=True))
         if streak and status is Status.FAILED:
             return self._watched(self._over(claim, streak), monitor, streak.last)
