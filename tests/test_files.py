@@ -173,6 +173,14 @@ def test_a_param_cannot_rewrite_its_check(quote):
         read_task(task, rig(), [f"mode=CV{quote} or supply_mode == {quote}CC"])
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"), [("5,0 V", "decimal point"), ("5 Volt", "unknown unit")]
+)
+def test_a_param_that_is_almost_a_number_says_why_it_is_not(text, cause):
+    with pytest.raises(InputError, match=cause):
+        read_task(Document("task.yaml", "params: {p: }\ncheck: vin > p"), rig(), [f"p={text}"])
+
+
 def test_a_rig_of_endless_devices_is_refused():
     with pytest.raises(InputError, match="limit of 1,000 devices"):
         rig("devices:\n" + "".join(f"  d{n}: {{driver: person}}\n" for n in range(1001)))

@@ -45,7 +45,7 @@ def file_schema(kind: str) -> JsonSchemaValue:
     if drivers:
         sections = {name: references[model, "validation"] for name, model in drivers.items()}
         root["properties"]["devices"]["additionalProperties"] = _device(sections, definitions)
-    return {"$schema": _DRAFT, "title": f"Cognizer {kind}", **root, "definitions": definitions}
+    return {"$schema": _DRAFT, **root, "definitions": definitions}
 
 
 def _name(reference: JsonSchemaValue) -> str:
@@ -110,7 +110,7 @@ class _AsWritten(GenerateJsonSchema):
         return dict(TEXT)
 
     def bool_schema(self, schema: core_schema.BoolSchema) -> JsonSchemaValue:
-        return {"enum": [True, False, "yes", "no", "on", "off"]}
+        return {"enum": [True, False, "true", "false", "yes", "no", "on", "off"]}
 
     def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
         """A key may be left out, but not left empty. Its default is not in the form written."""

@@ -108,7 +108,7 @@ def short_for(key: str) -> ShortForm:
 
 def written_like(pattern: str, example: str) -> WithJsonSchema:
     message = f"Write it like {example}."  # yaml-language-server shows this
-    return WithJsonSchema({"type": "string", "pattern": pattern, "patternErrorMessage": message})
+    return WithJsonSchema({"type": "string", "pattern": pattern, "errorMessage": message})
 
 
 def one_of(words: Iterable[str]) -> WithJsonSchema:

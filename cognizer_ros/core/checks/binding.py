@@ -161,6 +161,8 @@ class _Binder:
             label = show_amount(node.value, symbol)
             return _Amount(node, label, node.unit.dimension, symbol, bare=not symbol)
         if isinstance(node, Word):
+            if node.word.lstrip("-+")[:1].isdigit():
+                parse(node.word)  # which says why a param such as 5,0 V passed for a word
             raise InputError(f"'{node.word}' is a word, where a number is due. Drop the quotes.")
         if isinstance(node, Apply) and node.operator != "before":
             return self._calculation(node)
