@@ -6,4 +6,6 @@ from cognizer_ros.nodes.launching import describe_launch
 
 
 def generate_launch_description():
-    return describe_launch(DeclareLaunchArgument("rig", description="path of the rig file"))
+    return describe_launch(
+        DeclareLaunchArgument("rig", default_value="", description="path of the rig file")
+    )

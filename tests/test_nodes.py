@@ -2,8 +2,6 @@
 
 import os
 import signal
-import subprocess
-import sys
 
 import pytest
 from action_msgs.msg import GoalStatus
@@ -202,19 +200,3 @@ def test_a_device_starts_itself_and_deactivating_it_makes_safe(lab, call):
     assert "supply is not active" in answer(call.send_goal().get_result_async()).result.error
     assert change(Transition.TRANSITION_ACTIVATE)
     assert answer(call.send_goal().get_result_async()).result.report.verdict == "verified"
-
-
-@pytest.mark.parametrize(("chosen", "used"), [(None, "LOCALHOST"), ("OFF", "OFF")])
-def test_discovery_stays_on_this_machine_unless_the_environment_says_otherwise(chosen, used):
-    variable = "ROS_AUTOMATIC_DISCOVERY_RANGE"
-    env = {name: value for name, value in os.environ.items() if name != variable}
-    script = """
-import rclpy.logging
-from cognizer_ros.nodes.spinning import ros_context
-rclpy.logging.set_logger_level("rcl", rclpy.logging.LoggingSeverity.DEBUG)
-with ros_context():
-    pass  # with no node made, nothing is sent
-"""
-    env |= {variable: chosen} if chosen else {}
-    done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
-    assert f"RMW_AUTOMATIC_DISCOVERY_RANGE_{used}" in done.stderr

@@ -103,10 +103,9 @@ def test_a_screen_of_ones_own_serves_the_action_and_so_does_attend(lab, contexts
     with cognizer_ros.Session(namespace=lab.namespace) as session:
         assert "nobody attends" in session.solve(task, store=lab.store)["reason"]
         node = Node("screen", namespace=lab.namespace, context=contexts[0])
-        server = ActionServer(node, Ask, "ask", answer)
+        ActionServer(node, Ask, "ask", answer)
         with spinning(node):
             assert eventually(verdict) == "refuted"
-        server.destroy()
         assert asked == [("Is the LED green?", ["yes", "no"])]
         attendant = lab.spawn(
             [COGNIZER, "attend", "--namespace", lab.namespace], stdin=subprocess.PIPE

@@ -47,6 +47,7 @@ def main() -> None:
 @options.sim_time
 @options.model
 @options.model_url
+@options.network
 def run(
     task: Path,
     rig: Path | None,
@@ -197,14 +198,19 @@ def mcp(
 
 
 @main.command()
-@options.own_rig
+@click.option(
+    "--rig", type=options.PATH, help="The rig whose nodes to start. None: a solver alone."
+)
+@click.option("--no-solver", is_flag=True, help="Only the devices, for a solver elsewhere.")
+@options.network
 @options.store
 @options.namespace
 @options.sim_time
 @options.model
 @options.model_url
 def up(
-    rig: Path,
+    rig: Path | None,
+    no_solver: bool,
     store: Path | None,
     namespace: str,
     sim_time: bool,
@@ -217,13 +223,17 @@ def up(
         from cognizer_ros.cli.up import keep_up
         from cognizer_ros.models.choice import Model
 
-        return keep_up(rig, namespace, store, sim_time=sim_time, model=Model.of(model, model_url))
+        chosen = Model.of(model, model_url)
+        return keep_up(
+            rig, namespace, store, with_solver=not no_solver, sim_time=sim_time, model=chosen
+        )
 
     exit_with(work)
 
 
 @main.command()
 @options.namespace
+@options.network
 def attend(namespace: str) -> None:
     """Answer, at this terminal, what the running nodes ask of a person."""
 

@@ -23,4 +23,20 @@ accept = click.option(
 repair = click.option(
     "--repair", is_flag=True, help="Try remedies, and the candidates of patterns."
 )
+
+
+def _join_network(_context: object, _option: object, is_given: bool) -> None:
+    if is_given:
+        from cognizer_ros.nodes.topology import join_network
+
+        join_network()
+
+
+network = click.option(
+    "--network",
+    is_flag=True,
+    expose_value=False,
+    callback=_join_network,
+    help="Work with nodes on other machines. Any machine that reaches these can command them.",
+)
 own_rig = click.option("--rig", type=PATH, required=True, help="The rig whose nodes to start.")

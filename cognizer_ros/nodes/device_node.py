@@ -1,8 +1,9 @@
 """The lifecycle node of one device."""
 
 import time
+import traceback
 from collections.abc import Callable
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -17,9 +18,10 @@ import cognizer_ros.srv as srv
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.drivers.person.driver import PersonDriver
 from cognizer_ros.nodes.asker import Asker
-from cognizer_ros.nodes.spinning import on_worker
+from cognizer_ros.nodes.spinning import SERVICE_QOS, hidden_node, on_worker, outcome
 from cognizer_ros.nodes.wire import fill, unpack
 from cognizer_ros.runtime.device import Device
+from cognizer_ros.runtime.request_memory import no_answer
 from cognizer_ros.runtime.requests import (
     Collected,
     Intervene,
@@ -54,18 +56,12 @@ class DeviceNode(LifecycleNode):
         self._retry_at: float | None = 0.0
         """None once it has started: from then on its state is the user's to change."""
         self._port_worker.submit(self._start)
-        group = ReentrantCallbackGroup()
-        self.create_service(srv.Describe, "~/describe", self._describe, callback_group=group)
+        self._under_way: dict[object, Future[Any]] = {}
+        self._serve(srv.Describe, "describe", self._describe)
         self.port_node: Node | None = None
         """Serves a device that does one thing at a time, on the thread that spins it."""
         if described.reads_at_once == 1 and not any(c.max_time_s for c in described.controls):
-            self.port_node = Node(
-                f"_{device.name}_port",
-                namespace=namespace,
-                context=context,
-                start_parameter_services=False,
-                enable_rosout=False,
-            )
+            self.port_node = hidden_node(f"{device.name}_port", namespace, context)
         if isinstance(driver := device.driver, PersonDriver):
             (asker := Asker(self)).connect()
             driver.put = asker.put
@@ -74,34 +70,57 @@ class DeviceNode(LifecycleNode):
             "observe_many", srv.ObserveMany, ObserveMany, device.observe_many, self._read_workers
         )
         self._offer("intervene", srv.Intervene, Intervene, device.intervene, self._port_worker)
-        self.create_service(srv.Lease, "~/lease", self._lease, callback_group=group)
-        self.create_service(srv.Collect, "~/collect", self._collect, callback_group=group)
+        self._serve(srv.Lease, "lease", self._lease)
+        self._serve(srv.Collect, "collect", self._collect)
         if described.controls:
             ActionServer(
                 self,
                 action.Perform,
                 "~/perform",
                 self._perform,
-                callback_group=group,
+                callback_group=ReentrantCallbackGroup(),
                 cancel_callback=lambda _: CancelResponse.ACCEPT,
             )
 
     def _offer(
         self, name: str, service: Any, kind: Any, work: Callable[[Any], Any], worker: Executor
     ) -> None:
+        def answer(request: Any) -> Any:
+            try:
+                return work(request)
+            except Exception as error:  # rclpy would send nothing, and leave the caller waiting
+                self.get_logger().error(traceback.format_exc())
+                return no_answer(request, f"its driver failed: {error!r}")
+
         def at_once(request: Any, response: Any) -> Any:
-            return fill(response, work(unpack(kind, request)))
+            return fill(response, answer(unpack(kind, request)))
 
         async def on_its_worker(request: Any, response: Any) -> Any:
-            return await on_worker(self, worker, partial(at_once, request, response))
+            asked = unpack(kind, request)
+            key = asked if asked.request_id else object()
+            return fill(response, await self._shared(key, worker, partial(answer, asked)))
 
         path = f"{self._device.name}/{name}"
         if self.port_node:  # handing over to a thread and back would double the price of a call
-            self.port_node.create_service(service, path, at_once)
+            self.port_node.create_service(service, path, at_once, qos_profile=SERVICE_QOS)
         else:
-            self.create_service(
-                service, path, on_its_worker, callback_group=ReentrantCallbackGroup()
-            )
+            self._serve(service, name, on_its_worker)
+
+    def _serve(self, service: Any, name: str, callback: Any) -> None:
+        group = ReentrantCallbackGroup()
+        self.create_service(
+            service, f"~/{name}", callback, qos_profile=SERVICE_QOS, callback_group=group
+        )
+
+    async def _shared(self, key: object, worker: Executor, work: Callable[[], Any]) -> Any:
+        """A repeat of what is still under way waits with it, and takes up no thread."""
+        if running := self._under_way.get(key):
+            return await outcome(self, running)
+        self._under_way[key] = running = worker.submit(work)
+        try:
+            return await outcome(self, running)
+        finally:
+            del self._under_way[key]
 
     def stay_down(self) -> None:
         self._retry_at = None
@@ -183,4 +202,4 @@ class DeviceNode(LifecycleNode):
         if lease.operation is Operation.RENEW:
             return fill(response, self._device.lease(lease))
         work = partial(self._device.lease, lease)
-        return fill(response, await on_worker(self, self._lease_worker, work))
+        return fill(response, await self._shared(lease, self._lease_worker, work))

@@ -46,6 +46,8 @@ def drive(run: Run, links: Links, ledger: Ledger, watcher: Watcher) -> Report:
                 links.send(command, events.put)
         if not store_error:
             frames.send_for(entry for _, entry in entries)
+        if not (store_error or run.is_stopping):
+            links.ask_again()
         if commands and isinstance(last := commands[-1], Finish):
             return _finish(run.id, last.result, ledger, frames, store_error)
         if watcher.on_progress and now >= next_progress_at:

@@ -4,6 +4,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from cognizer_ros.core.report import Report, Verdict
+from cognizer_ros.nodes.spinning import every
 
 NAME_PREFIX = "cognizer: "
 _PERIOD_S = 1.0
@@ -19,7 +20,7 @@ class Health:
         self._node = node
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._tell(DiagnosticStatus.OK, "idle: no task has been run")
-        node.create_timer(_PERIOD_S, self._publish)
+        every(node, _PERIOD_S, self._publish)
 
     def running(self, run: str, goal: str) -> None:
         self._tell(DiagnosticStatus.OK, f"running: {goal}", run=run, goal=goal)

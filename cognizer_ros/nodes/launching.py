@@ -13,7 +13,7 @@ from cognizer_ros.core.exit_status import ExitStatus
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.rig_file import read_rig
 from cognizer_ros.models.choice import Model
-from cognizer_ros.nodes.topology import command, processes
+from cognizer_ros.nodes.topology import command, is_networked, join_network, processes
 
 Given = Mapping[str, str]
 _OPTIONAL = {
@@ -45,16 +45,27 @@ def describe_launch(
 
     def start(context: Any) -> list[Any]:
         given = context.launch_configurations
-        if (rig := prepare(given)) is None:
-            raise InputError("no rig was given. Add rig:=FILE.")
+        simulated, networked, with_solver = (
+            given[name].lower() == "true" for name in ("use_sim_time", "network", "solver")
+        )
+        if networked:
+            join_network()
+        if (rig := prepare(given)) is None and not (is_networked() and with_solver):
+            raise InputError(
+                "no rig was given. Add rig:=FILE, or network:=true for a solver alone."
+            )
         run = _run_command(given, rig)  # a bad rig or task fails the launch itself
-        simulated = given["use_sim_time"].lower() == "true"
         model, store = Model.of(given["model"], given["model_url"]), path_of(given, "store")
         commands = processes(rig, given["namespace"], store, sim_time=simulated, model=model)
-        parts = (("devices", commands.devices, Shutdown()), ("solver", commands.solver, Shutdown()))
+        parts = (
+            ("devices", commands.devices, Shutdown()),
+            ("solver", commands.solver if with_solver else None, Shutdown()),
+            ("task", run, _end),
+        )
         return [
             ExecuteProcess(cmd=cmd, name=name, output="screen", on_exit=on_exit)
-            for name, cmd, on_exit in (*parts, *([("task", run, _end)] if run else []))
+            for name, cmd, on_exit in parts
+            if cmd
         ]
 
     truths = ["true", "false", "True", "False"]
@@ -62,11 +73,15 @@ def describe_launch(
         [
             *own_arguments,
             DeclareLaunchArgument("namespace", default_value="/", description="ROS namespace"),
-            DeclareLaunchArgument(
-                "use_sim_time",
-                default_value=str(sim_time).lower(),
-                choices=truths,
-                description="time motions and rates by /clock",
+            *(
+                DeclareLaunchArgument(
+                    name, default_value=str(default).lower(), choices=truths, description=text
+                )
+                for name, default, text in (
+                    ("use_sim_time", sim_time, "time motions and rates by /clock"),
+                    ("network", False, "work with nodes on other machines, and be open to all"),
+                    ("solver", True, "false: only the devices, for a solver elsewhere"),
+                )
             ),
             *(
                 DeclareLaunchArgument(name, default_value="", description=text)
@@ -77,8 +92,8 @@ def describe_launch(
     )
 
 
-def _run_command(given: Given, rig: Path) -> list[str] | None:
-    written = read_rig(Document.load(rig)).rig
+def _run_command(given: Given, rig: Path | None) -> list[str] | None:
+    written = read_rig(Document.load(rig)).rig if rig else None
     if (task := path_of(given, "task")) is None:
         if spare := [name for name in _OPTIONAL if given[name]]:
             raise InputError(f"'{spare[0]}' is about a task. Add task:=FILE.")
@@ -98,7 +113,11 @@ def _run_command(given: Given, rig: Path) -> list[str] | None:
         subject=given["subject"],
         meta=meta,
     )
-    request.bind(written)
+    # On a network, the task may also speak of other machines' devices.
+    if written and not is_networked():
+        request.bind(written)
+    else:
+        request.vet(request.document(), None)
     options = [
         f"--{name}={given[name]}"
         for name in ("namespace", "budget", "accept", "subject")

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
@@ -15,6 +16,8 @@ from cognizer_ros.core.rig import Rig
 from cognizer_ros.drivers.base import Complete, Deadline, SteadyClock
 from cognizer_ros.nodes.asker import Asker
 from cognizer_ros.nodes.motion_links import MotionLinks
+from cognizer_ros.nodes.retries import Retries
+from cognizer_ros.nodes.spinning import SERVICE_QOS, hidden_node, spinning
 from cognizer_ros.nodes.wire import fill, unpack
 from cognizer_ros.runtime.handwork import ask_for
 from cognizer_ros.runtime.protocol import Call, Reply
@@ -39,7 +42,9 @@ from cognizer_ros.runtime.requests import (
 DISCOVERY_S = 8.0
 _START_S = 30.0
 _POLL_S = 0.002
-_ASK_AGAIN_S = 0.5
+_ASK_AGAIN_S, _LOOK_AGAIN_S = 0.5, 0.05
+_DEVICES_PER_NODE = 6
+"""rclpy goes through all of a node's clients several times for each answer."""
 _SERVICES: dict[type, tuple[str, Any, Any]] = {
     Describe: ("describe", srv.Describe, Description),
     Observe: ("observe", srv.Observe, Observation),
@@ -55,6 +60,8 @@ class Links:
         self._node, self.complete = node, complete
         self._clients: dict[str, dict[type, Any]] = {}
         self._unanswered: dict[Any, Any] = {}
+        self._host, self._further_nodes = node, ExitStack()
+        self._retries = Retries()
         self._motions = MotionLinks(node)
         self._asker, self._is_over = Asker(node), threading.Event()
         self._rig = Rig()
@@ -63,7 +70,7 @@ class Links:
     def describe(self, starting: Rig | None, give_up: Callable[[], bool]) -> Rig:
         """Ask every device here what it offers. Raises `DeviceError` unless all can be used.
 
-        `starting` is the rig whose nodes the caller has just started, if it has.
+        With `starting`, a rig whose nodes the caller has just started, only its devices are asked.
         """
         expected = starting.devices if starting else {}
         opening_s = (_START_S + device.timeout_s for device in expected.values())
@@ -71,6 +78,8 @@ class Links:
         found: dict[str, Description] = {}
         ask_at: dict[str, float] = {}
         first_at: dict[str, float] = {}
+        seen: set[str] = set()
+        look_at = 0.0
         known, heard = self._rig.devices, threading.Event()
 
         def hear(device: Description) -> None:
@@ -82,12 +91,13 @@ class Links:
             heard.clear()
             answered = dict(found)
             promised = {*expected, *(peer for device in answered.values() for peer in device.peers)}
-            present = {name for name in promised | self._on_graph() if self._is_ready(name)}
-            silent = (promised | present) - answered.keys()
+            if not starting and (now := time.monotonic()) >= look_at:
+                seen, look_at = self.on_graph(), now + _LOOK_AGAIN_S
+            silent = (promised | seen) - answered.keys()
             if (answered and not silent) or time.monotonic() > deadline or give_up():
                 break
-            for name in silent & present:
-                if (now := time.monotonic()) >= ask_at.get(name, now):
+            for name in silent:
+                if (now := time.monotonic()) >= ask_at.get(name, now) and self._is_ready(name):
                     # Ever less often, since a large description takes a while to send.
                     ask_at[name] = now + max(_ASK_AGAIN_S, now - first_at.setdefault(name, now))
                     revision = known[name].revision if name in known else ""
@@ -115,18 +125,25 @@ class Links:
         return rig
 
     def send(self, call: Call, deliver: Callable[[Reply], None]) -> None:
+        def reply(answer: Answer) -> None:
+            deliver(Reply(call, answer))
+
         if isinstance(request := call.request, Perform):
-            self._motions.start(call, deliver)
+            self._retries.start(partial(self._motions.ask, call), reply)
         elif isinstance(request, Handwork):
-            self._aside(partial(ask_for, request, self._asker.put), call, deliver)
+            self._aside(partial(ask_for, request, self._asker.put), reply)
         elif isinstance(request, Consult):
             complete = self.complete
             assert complete
-            self._aside(
-                lambda d: complete(request.prompt, d.within(request.timeout_s)), call, deliver
-            )
+            self._aside(lambda d: complete(request.prompt, d.within(request.timeout_s)), reply)
+        elif isinstance(request, Lease):  # a run repeats those itself
+            self._ask(call.device, request, reply)
         else:
-            self._ask(call.device, request, lambda a: deliver(Reply(call, a)))
+            self._retries.start(partial(self._ask, call.device, request), reply)
+
+    def ask_again(self) -> None:
+        """Call often, for as long as the calls that were sent are still wanted."""
+        self._retries.repeat_overdue()
 
     def collect(self, device: str, frame: str, deliver: Callable[[Collected], None]) -> None:
         self._ask(device, Collect(frame), deliver)
@@ -137,16 +154,18 @@ class Links:
     def forget_unanswered(self) -> None:
         self._is_over.set()
         self._is_over = threading.Event()
-        while self._unanswered:
-            future, client = self._unanswered.popitem()
+        self._retries = Retries()
+        unanswered, self._unanswered = self._unanswered.copy(), {}
+        for future, client in unanswered.items():
             client.remove_pending_request(future)
 
-    def _aside(
-        self, work: Callable[[Deadline], Answer], call: Call, deliver: Callable[[Reply], None]
-    ) -> None:
+    def close(self) -> None:
+        self._further_nodes.close()
+
+    def _aside(self, work: Callable[[Deadline], Answer], deliver: Callable[[Answer], None]) -> None:
         """On a thread of its own, until the run is over."""
         deadline = Deadline(SteadyClock(), interrupted=self._is_over.is_set)
-        threading.Thread(target=lambda: deliver(Reply(call, work(deadline))), daemon=True).start()
+        threading.Thread(target=lambda: deliver(work(deadline)), daemon=True).start()
 
     def _ask(self, device: str, request: Any, deliver: Callable[[Any], None]) -> None:
         _, service, answer_kind = _SERVICES[type(request)]
@@ -160,7 +179,7 @@ class Links:
         self._unanswered[future] = client
         future.add_done_callback(on_answer)
 
-    def _on_graph(self) -> set[str]:
+    def on_graph(self) -> set[str]:
         here = self._node.get_namespace().rstrip("/")
         services = self._node.get_service_names_and_types()
         paths = (
@@ -170,8 +189,12 @@ class Links:
 
     def _is_ready(self, device: str) -> bool:
         if device not in self._clients:
+            if (count := len(self._clients)) and not count % _DEVICES_PER_NODE:
+                name, node = f"{self._node.get_name()}_links_{count}", self._node
+                further = hidden_node(name, node.get_namespace(), node.context)
+                self._host = self._further_nodes.enter_context(spinning(further))
             self._clients[device] = {
-                kind: self._node.create_client(service, f"{device}/{name}")
+                kind: self._host.create_client(service, f"{device}/{name}", qos_profile=SERVICE_QOS)
                 for kind, (name, service, _) in _SERVICES.items()
             }
         return all(client.service_is_ready() for client in self._clients[device].values())

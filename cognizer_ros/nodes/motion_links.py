@@ -1,55 +1,48 @@
 """The solver's side of the devices' `perform` actions."""
 
 from collections.abc import Callable
-from typing import Any
 
-from rclpy.action.client import ActionClient
 from rclpy.node import Node
 
 import cognizer_ros.action as action
-from cognizer_ros.nodes.sent_goal import SentGoal
+from cognizer_ros.nodes.sent_goal import GoalClient, SentGoal
+from cognizer_ros.nodes.spinning import soon
 from cognizer_ros.nodes.wire import fill, unpack
-from cognizer_ros.runtime.protocol import Call, Reply
+from cognizer_ros.runtime.protocol import Call
 from cognizer_ros.runtime.requests import Acknowledgement
 
 
 class MotionLinks:
-    """Works on the node's own thread, the only one on which an action client is safe."""
-
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._clients: dict[str, Any] = {}
+        self._clients: dict[str, GoalClient] = {}
+        self._wanted: set[str] = set()
         self._under_way: dict[Call, SentGoal] = {}
 
     def is_ready(self, device: str) -> bool:
         def connect() -> None:
-            self._clients[device] = ActionClient(self._node, action.Perform, f"{device}/perform")
+            self._clients[device] = GoalClient(self._node, action.Perform, f"{device}/perform")
 
-        if device not in self._clients:
-            self._clients[device] = None
-            self._soon(connect)
-        return bool(self._clients[device] and self._clients[device].server_is_ready())
+        if device not in self._wanted:
+            self._wanted.add(device)
+            soon(self._node, connect)
+        return device in self._clients and self._clients[device].server_is_ready()
 
-    def start(self, call: Call, deliver: Callable[[Reply], None]) -> None:
-        async def perform() -> None:
-            goal = fill(action.Perform.Goal(), call.request)
-            self._under_way = {call: (sent := SentGoal(self._clients[call.device], goal))}
-            await sent.accepted
-            ended = await sent.handle.get_result_async()
-            deliver(Reply(call, unpack(Acknowledgement, ended.result)))
+    def ask(self, call: Call, deliver: Callable[[Acknowledgement], None]) -> None:
+        """The first time starts the motion. Later ones only ask how it ended."""
 
-        self._soon(perform)
+        def perform() -> None:
+            if sent := self._under_way.get(call):
+                sent.remind()
+                return
+            sent = SentGoal(
+                self._clients[call.device],
+                fill(action.Perform.Goal(), call.request),
+                lambda _, result: deliver(unpack(Acknowledgement, result)),
+            )
+            self._under_way = {call: sent}
+
+        soon(self._node, perform)
 
     def interrupt(self, call: Call) -> None:
-        async def cancel() -> None:
-            sent = self._under_way[call]
-            sent.handle.cancel_goal_async()
-            if not sent.accepted.done():  # that may have overtaken the goal
-                await sent.accepted
-                sent.handle.cancel_goal_async()
-
-        self._soon(cancel)
-
-    def _soon(self, work: Callable[[], Any]) -> None:
-        assert self._node.executor
-        self._node.executor.create_task(work)
+        soon(self._node, lambda: self._under_way[call].cancel())

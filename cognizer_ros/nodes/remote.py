@@ -7,8 +7,6 @@ from contextlib import ExitStack, suppress
 from queue import Empty, Queue
 from typing import Any
 
-from action_msgs.msg import GoalStatus
-from rclpy.action.client import ActionClient
 from rclpy.node import Node
 
 from cognizer_ros.action import Solve
@@ -20,8 +18,8 @@ from cognizer_ros.files.rig_file import SOLVER_NAME
 from cognizer_ros.nodes.asker import CALLER
 from cognizer_ros.nodes.attendance import attending
 from cognizer_ros.nodes.links import DISCOVERY_S
-from cognizer_ros.nodes.sent_goal import SentGoal
-from cognizer_ros.nodes.spinning import ros_context, spinning
+from cognizer_ros.nodes.sent_goal import GoalClient, SentGoal
+from cognizer_ros.nodes.spinning import ros_context, soon, spinning
 from cognizer_ros.nodes.topology import absolute_namespace
 from cognizer_ros.nodes.wire import fill, unpack
 
@@ -34,13 +32,13 @@ class RemoteNodes:
     def __init__(self, namespace: str, stack: ExitStack, ask: Attendant | None) -> None:
         """`stack` ends its node."""
         self._namespace = absolute_namespace(namespace)
-        node = Node(
+        self._node = node = Node(
             f"cognizer_client_{uuid.uuid4().hex[:8]}",
             namespace=self._namespace,
             context=stack.enter_context(ros_context()),
             start_parameter_services=False,
         )
-        self._client: Any = ActionClient(node, Solve, f"{SOLVER_NAME}/solve")
+        self._client = GoalClient(node, Solve, f"{SOLVER_NAME}/solve")
         stack.enter_context(spinning(node))
         if ask:
             stack.enter_context(attending(ask, CALLER, self._namespace, node.context))
@@ -51,8 +49,7 @@ class RemoteNodes:
             if time.monotonic() > deadline or give_up():
                 raise DeviceError(
                     f"no solver is running in {self._namespace}. Start one with `cognizer up`, or "
-                    "pass --rig. For one on another machine, set "
-                    "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET on both."
+                    "pass --rig. For one on another machine, give --network on both."
                 )
             time.sleep(_POLL_S)
 
@@ -63,7 +60,7 @@ class RemoteNodes:
 
     def solve(self, request: SolveRequest, watcher: Watcher) -> Report:
         self.prepare(request, watcher.cancelled)
-        result = _Goal(self._client, request, watcher).result()
+        result = _Goal(self._node, self._client, request, watcher).result()
         if result.error or not result.report.run:
             raise CognizerError(result.error or "the solver failed. Its log says why.")
         return unpack(Report, result.report)
@@ -72,14 +69,19 @@ class RemoteNodes:
 class _Goal:
     """Any one answer may be lost, so it asks again for the result, and to cancel."""
 
-    def __init__(self, client: Any, request: SolveRequest, watcher: Watcher) -> None:
-        self._watcher = watcher
+    def __init__(
+        self, node: Node, client: GoalClient, request: SolveRequest, watcher: Watcher
+    ) -> None:
+        self._node, self._watcher = node, watcher
         self._heard_at = self._asked_at = time.monotonic()
-        self._is_running = self._has_asked = False
         self._cancel_at = 0.0
-        self._answers: Queue[Any] = Queue()
-        self._sent = SentGoal(client, fill(Solve.Goal(), request), self._hear)
-        self._sent.accepted.add_done_callback(lambda _: self._answers.put(None))  # only to wake it
+        self._results: Queue[Any] = Queue()
+        goal = fill(Solve.Goal(), request)
+
+        def send() -> None:
+            self._sent = SentGoal(client, goal, lambda _, end: self._results.put(end), self._hear)
+
+        soon(node, send)
 
     def result(self) -> Any:
         try:
@@ -88,26 +90,23 @@ class _Goal:
             self._wait(lambda: True)
             raise
 
-    def _hear(self, message: Any) -> None:
-        self._heard_at, self._is_running = time.monotonic(), True
+    def _hear(self, feedback: Any) -> None:
+        self._heard_at = time.monotonic()
         if self._watcher.on_progress:
-            self._watcher.on_progress(unpack(Progress, message.feedback))
+            self._watcher.on_progress(unpack(Progress, feedback))
 
     def _wait(self, cancelled: Callable[[], bool]) -> Any:
-        handle = self._sent.handle
         while (now := time.monotonic()) - self._heard_at < _SILENCE_S:
             if now >= self._cancel_at and cancelled():
                 self._cancel_at = now + _CANCEL_AGAIN_S
-                handle.cancel_goal_async()
-            is_due = not self._has_asked and (self._is_running or self._sent.accepted.done())
-            if is_due or now - max(self._heard_at, self._asked_at) > _ASK_AGAIN_S:
-                self._has_asked, self._asked_at = True, now
-                handle.get_result_async().add_done_callback(self._answers.put)
+                soon(self._node, lambda: self._sent.cancel())
+            if now - max(self._heard_at, self._asked_at) > _ASK_AGAIN_S:
+                self._asked_at = now
+                soon(self._node, lambda: self._sent.remind())
             with suppress(Empty):
-                answer = self._answers.get(timeout=_POLL_S)
-                if answer is not None and answer.result().status != GoalStatus.STATUS_UNKNOWN:
-                    return answer.result().result
+                return self._results.get(timeout=_POLL_S)
         raise SolverLostError(
-            "the solver stopped answering. The devices make safe when its lease runs "
-            "out, but that is not confirmed: check the bench."
+            "the solver stopped answering. If it has died, the devices make safe when its lease "
+            "runs out. If it is only out of reach, the run goes on to its end. Neither is "
+            "confirmed: check the bench."
         )

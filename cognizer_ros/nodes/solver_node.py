@@ -1,6 +1,7 @@
 """The solver node: it finds the devices in its namespace and runs one task at a time on them."""
 
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,7 @@ from rclpy.context import Context
 from rclpy.node import Node
 
 from cognizer_ros.action import Solve
-from cognizer_ros.core.errors import CognizerError, DeviceError
+from cognizer_ros.core.errors import CognizerError, DeviceError, InputError
 from cognizer_ros.core.report import Progress, Report, Watcher
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.task import Task
@@ -22,13 +23,15 @@ from cognizer_ros.files.rig_file import SOLVER_NAME
 from cognizer_ros.nodes.collector import collect_after, collecting_seldom
 from cognizer_ros.nodes.driving import drive
 from cognizer_ros.nodes.health import Health
-from cognizer_ros.nodes.links import Links
-from cognizer_ros.nodes.spinning import on_worker
+from cognizer_ros.nodes.links import DISCOVERY_S, Links
+from cognizer_ros.nodes.rivals import Rivals
+from cognizer_ros.nodes.spinning import every, on_worker
+from cognizer_ros.nodes.topology import is_networked
 from cognizer_ros.nodes.wire import fill, unpack
 from cognizer_ros.regime.attempt import Attempt
 from cognizer_ros.store.ledger import Ledger, default_store
 
-_HEARTBEAT_S = 0.5
+_HEARTBEAT_S, _GATHER_S = 0.5, 0.2
 
 
 class SolverNode(Node):
@@ -51,6 +54,8 @@ class SolverNode(Node):
         self._worker = ThreadPoolExecutor(2)  # the second tells a second caller that it is busy
 
     def offer_action(self) -> None:
+        self._rivals = Rivals(self)
+        self._gathered_at = time.monotonic() + DISCOVERY_S * is_networked()
         ActionServer(
             self,
             Solve,
@@ -83,6 +88,7 @@ class SolverNode(Node):
         return report
 
     def destroy_node(self) -> None:
+        self.links.close()
         if self._ledger:
             self._ledger.close()
         super().destroy_node()
@@ -107,13 +113,33 @@ class SolverNode(Node):
             with collecting_seldom():
                 request = unpack(SolveRequest, goal)
                 request.document()  # a file that is not YAML is refused without a wait for devices
-                rig = self.links.describe(None, lambda: self._closing)
+                self._rivals.require_none()
+                self._require_own(request.store)
+                task, rig = self._bind(request, watcher)
                 # A copy, which lets go of the JSON that was made for the ledger.
-                report = replace(self.solve(request, request.bind(rig), rig, watcher))
+                report = replace(self.solve(request, task, rig, watcher))
                 collect_after(len(report.claims))
                 fill(result.report, report)
         finally:
             self._busy.release()
+
+    def _require_own(self, store: str) -> None:
+        if store and is_networked() and Path(store) != self._store.absolute():
+            raise InputError(
+                "a solver that is open to the network writes only to its own store. Drop --store "
+                "here, and give it where the solver starts."
+            )
+
+    def _bind(self, request: SolveRequest, watcher: Watcher) -> tuple[Task, Rig]:
+        """Soon after the start, what the task names may be on a machine that is yet to be found."""
+        while True:
+            rig = self.links.describe(None, lambda: self._closing)
+            try:
+                return request.bind(rig), rig
+            except InputError:
+                if time.monotonic() > self._gathered_at or watcher.cancelled():
+                    raise
+            time.sleep(_GATHER_S)
 
     async def _execute(self, goal: Any) -> Any:
         latest = Progress(0.0, 0.0, ())
@@ -125,7 +151,7 @@ class SolverNode(Node):
 
         watcher = Watcher(publish, lambda: self._closing or goal.is_cancel_requested)
         # Silence is how a client tells that the solver has died.
-        heartbeat = self.create_timer(_HEARTBEAT_S, lambda: publish(latest))
+        heartbeat = every(self, _HEARTBEAT_S, lambda: publish(latest))
         result = Solve.Result()
         try:
             await on_worker(

@@ -5,12 +5,16 @@ import select
 import sys
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cognizer_ros.models.choice import Model, add_model_arguments
 from cognizer_ros.nodes.signals import end_soon, stop_requests
-from cognizer_ros.nodes.topology import announce_often
+from cognizer_ros.nodes.topology import announce_often, is_networked
 
-_POLL_S = 0.05
+if TYPE_CHECKING:
+    from cognizer_ros.nodes.solver_node import SolverNode
+
+_POLL_S, _LOOK_S = 0.05, 1.0
 _LAST_RESULT_S = 0.2
 
 
@@ -34,9 +38,22 @@ def main() -> None:
                 options.namespace, context, options.store, model.connect() if model else None
             )
             node.offer_action()
+            known: set[str] = set()
+            look_at = 0.0
             with spinning(node):
                 while not stop_requested() and not select.select(watched, [], [], _POLL_S)[0]:
-                    pass
+                    if is_networked() and time.monotonic() > look_at:
+                        look_at = time.monotonic() + _LOOK_S
+                        known = _tell_changes(node, known)
                 node.finish()
                 time.sleep(_LAST_RESULT_S)  # for the result of a cancelled run to reach its client
                 end_soon()
+
+
+def _tell_changes(node: "SolverNode", known: set[str]) -> set[str]:
+    """So that whoever sets up several machines sees which have been found."""
+    present = node.links.on_graph()
+    for what, names in (("joined", present - known), ("left", known - present)):
+        if names:
+            node.get_logger().info(f"{what}: {', '.join(sorted(names))}")
+    return present

@@ -10,7 +10,9 @@ from cognizer_ros.core.errors import InputError
 from cognizer_ros.files.shipped import shipped
 from cognizer_ros.models.choice import Model
 
-_DISCOVERY_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
+NETWORK = "COGNIZER_NETWORK"
+DISCOVERY_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
+_PROFILE = "FASTDDS_DEFAULT_PROFILES_FILE"
 
 
 @dataclass(frozen=True)
@@ -18,11 +20,12 @@ class Processes:
     """Command lines. The devices are apart from the solver, so they outlive it and make safe."""
 
     devices: list[str]
+    """Empty without a rig."""
     solver: list[str]
 
 
 def processes(
-    rig: Path,
+    rig: Path | None,
     namespace: str,
     store: Path | None = None,
     *,
@@ -37,7 +40,8 @@ def processes(
     devices = [shared, *chosen, f"--rig={rig}", f"--topics={topics}", *["--sim-time"] * sim_time]
     solver = [shared, *chosen, *([f"--store={store}"] if store else [])]
     return Processes(
-        command("nodes.device_process", *devices), command("nodes.solver_process", *solver)
+        command("nodes.device_process", *devices) if rig else [],
+        command("nodes.solver_process", *solver),
     )
 
 
@@ -56,14 +60,29 @@ def absolute_namespace(namespace: str) -> str:
     return f"/{name}"
 
 
+def is_networked() -> bool:
+    """Only if the user says so. ROS's own range is no such word: `setup.bash` sets it to SUBNET."""
+    return os.environ.get(NETWORK) == "1"
+
+
+def join_network() -> None:
+    """For this process, and those that it starts."""
+    os.environ[NETWORK] = "1"
+
+
 def announce_often() -> None:
     """For a process of ours that stays up, so that each new client finds it without a wait."""
-    local = (discovery_defaults() or os.environ).get(_DISCOVERY_RANGE) == "LOCALHOST"
-    if local and "FASTRTPS_DEFAULT_PROFILES_FILE" not in os.environ:
-        os.environ.setdefault("FASTDDS_DEFAULT_PROFILES_FILE", str(shipped("config/fastdds.xml")))
+    os.environ.update(_profile("fastdds-network" if is_networked() else "fastdds"))
 
 
 def discovery_defaults() -> dict[str, str]:
-    """Our own nodes have no business on the network unless the user says so."""
-    chosen = any(name in os.environ for name in (_DISCOVERY_RANGE, "ROS_LOCALHOST_ONLY"))
-    return {} if chosen else {_DISCOVERY_RANGE: "LOCALHOST"}
+    """What ROS's environment must be for our own nodes."""
+    if is_networked():
+        return _profile("fastdds-network")
+    reach = "OFF" if os.environ.get(DISCOVERY_RANGE) == "OFF" else "LOCALHOST"
+    return {DISCOVERY_RANGE: reach, "ROS_STATIC_PEERS": "", "ROS_DISCOVERY_SERVER": ""}
+
+
+def _profile(name: str) -> dict[str, str]:
+    chosen = _PROFILE in os.environ or "FASTRTPS_DEFAULT_PROFILES_FILE" in os.environ
+    return {} if chosen else {_PROFILE: str(shipped(f"config/{name}.xml"))}

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import fields
 from decimal import Decimal
 from enum import Enum
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
 
 import cognizer_ros.msg as msg
 from cognizer_ros.core.errors import InputError, suggest
-from cognizer_ros.core.settings import Value
+from cognizer_ros.core.settings import Setting, Value
 from cognizer_ros.core.si import from_float
 from cognizer_ros.core.standing import Standing
 
@@ -44,6 +44,8 @@ def _field_codecs(kind: Any) -> list[tuple[str, _Codec]]:
 def _codec(hint: Any) -> _Codec:
     if hint in _SCALARS:
         return _SCALARS[hint]
+    if hint is Setting:
+        return _Codec(_pack_setting, lambda s: _setting(s.control, _plain_value(s.value), s.unit))
     if get_origin(hint) is tuple:
         out, back = _codec(get_args(hint)[0])
         return _Codec(lambda items: [*map(out, items)], lambda items: (*map(back, items),))
@@ -66,8 +68,23 @@ def _pack_value(value: Value | None) -> Any:
     return msg.Value(number=math.nan if value is None else float(value))
 
 
-def _unpack_value(packed: Any) -> Value | None:
-    return packed.word or (None if math.isnan(packed.number) else from_float(packed.number))
+def _plain_value(packed: Any) -> str | float | None:
+    return packed.word or (None if math.isnan(packed.number) else float(packed.number))
+
+
+def _value(plain: str | float | None) -> Any:
+    return from_float(plain) if isinstance(plain, float) else plain
+
+
+# Every reading of a report carries all the settings in force, which are mostly the same few.
+@lru_cache(maxsize=1024)
+def _pack_setting(setting: Setting) -> Any:
+    return fill(msg.Setting(), setting)
+
+
+@lru_cache(maxsize=1024)
+def _setting(control: str, plain: str | float | None, unit: str) -> Setting:
+    return Setting(control, _value(plain), unit)
 
 
 _STANDING = _Codec(
@@ -82,6 +99,6 @@ _SCALARS: dict[Any, _Codec] = {
         lambda number: math.nan if number is None else float(number),
         lambda number: None if math.isnan(number) else number,
     ),
-    **dict.fromkeys((Value, Value | None), _Codec(_pack_value, _unpack_value)),
+    **dict.fromkeys((Value, Value | None), _Codec(_pack_value, lambda v: _value(_plain_value(v)))),
     **dict.fromkeys((Standing, Standing | None), _STANDING),
 }

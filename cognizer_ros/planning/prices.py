@@ -24,6 +24,7 @@ class Prices:
         self._known = dict(stored)
         """By channel; by control, without its settling; and by device with a dot, for a call."""
         self._latest_s: dict[str, float] = {}
+        self._probed_s: dict[str, float] = {}
         self._fading = dict.fromkeys(stored, _FADING)
         self._typical_s = {
             name: median(known)
@@ -37,10 +38,17 @@ class Prices:
         expected = self.of_reading(channel)
         self._learn(channel.name, seconds)
         self._latest_s[channel.device] = seconds
-        self.surprises += abs(seconds - expected) > _USUAL_LINK_S + expected / 3
+        self._compare(seconds, expected)
 
     def learn_link(self, device: str, seconds: float) -> None:
         self._learn(f"{device}.", seconds)
+
+    def probed_link(self, device: str, seconds: float) -> None:
+        """By a call that its device answers at once. A run's quickest replaces the stored one."""
+        if seconds < self._probed_s.get(device, float("inf")):
+            self._compare(seconds, self.of_link(device))
+            self._probed_s[device] = self._known[f"{device}."] = seconds
+            self.learn_link(device, seconds)
 
     def learn_setting(self, control: str, seconds: float) -> None:
         self._learn(control, max(0.0, seconds - self._rig.controls[control].settle_s))
@@ -90,6 +98,9 @@ class Prices:
     def of_settings(self, settings: Iterable[Setting]) -> float:
         known, controls = self._known, (self._rig.controls[s.control] for s in settings)
         return sum(known[c.name] + c.settle_s if c.name in known else c.price_s for c in controls)
+
+    def _compare(self, seconds: float, expected: float) -> None:
+        self.surprises += abs(seconds - expected) > _USUAL_LINK_S + expected / 3
 
     def _learn(self, name: str, seconds: float) -> None:
         earlier = self._known.get(name, seconds)

@@ -157,6 +157,8 @@ class Device:
             return LeaseAnswer(held, "" if held else self._ended(holder))
         if request.instance not in ("", self._description.instance):
             return LeaseAnswer(reason=f"{self.name} has restarted, or two nodes have that name")
+        if station.renew(self.name, holder, duration_s):  # a repeat must not open it anew
+            return LeaseAnswer(True)
         refusal = (
             (not self.active and self.fault)
             or station.refusal(self.name, holder)

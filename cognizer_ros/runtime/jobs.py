@@ -14,6 +14,7 @@ from cognizer_ros.core.unit import ASK
 from cognizer_ros.planning.bench import Batch, Bench, Job, Keep, Step
 from cognizer_ros.planning.prices import Prices
 from cognizer_ros.runtime.protocol import Call, Interrupt
+from cognizer_ros.runtime.request_memory import COUNTED
 from cognizer_ros.runtime.requests import (
     Acknowledgement,
     Handwork,
@@ -271,7 +272,7 @@ class JobRunner:
         self._patience[work.job] = call.sent_at + patience_s, call
 
     def _new_id(self) -> str:
-        return str(next(self._request_ids))
+        return f"{COUNTED}{next(self._request_ids)}"
 
     def _command(self, work: _UnderWay, setting: Setting, now: float, remaining_s: float) -> None:
         control = self._rig.controls[setting.control]

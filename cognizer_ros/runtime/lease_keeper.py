@@ -1,6 +1,6 @@
 """A run's side of its leases: acquire them all, keep them alive, and give them back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from math import inf
 
 from cognizer_ros.core.rig import Rig
@@ -14,7 +14,9 @@ _GRACE_S = 4.0
 
 
 class LeaseKeeper:
-    def __init__(self, holder: str, rig: Rig) -> None:
+    def __init__(self, holder: str, rig: Rig, on_round_trip: Callable[[str, float], None]) -> None:
+        """`on_round_trip` is told of each device's link, where there are several rigs."""
+        self._on_round_trip = on_round_trip
         self.problem: str | None = None
         """Why the leases cannot be relied on."""
         self.released: dict[str, LeaseAnswer] = {}
@@ -24,9 +26,11 @@ class LeaseKeeper:
         self._held_since: dict[str, float] = {}
         self._asked_at: float | None = None
         self._to_release: list[str] | None = None
-        self._in_turn: set[str] = set()
-        """Those still to be released that have something to make safe."""
+        self._in_turn: list[tuple[str, ...]] = []
+        """Rigs still to be released that have something to make safe."""
         self._rounds = 0
+        self._renewed_at = -inf
+        self._is_spread = len({*map(self._rig_of, rig.devices)}) > 1
         self._duration_s = LEASE_S
         slowest_s = max((device.timeout_s for device in rig.devices.values()), default=0.0)
         self._patience_s = _GRACE_S + 2 * slowest_s + SAFING_STEP_S * len(rig.controls)
@@ -43,19 +47,22 @@ class LeaseKeeper:
         """Give everything back, starting with the devices in `first`."""
         if self._to_release is None:
             self._to_release = list(dict.fromkeys([*first, *self._rig.devices]))
-            self._in_turn = {*first}
+            self._in_turn = [*dict.fromkeys(map(self._rig_of, first))]
             self._asked_at = self.wake_at = now
 
     def hear(self, call: Call, answer: LeaseAnswer, now: float) -> None:
         assert isinstance(call.request, Lease)
         operation = call.request.operation
+        if operation is Operation.RENEW and self._is_spread:
+            self._on_round_trip(call.device, now - call.sent_at)
         if self._to_release is not None:
             if operation is Operation.RELEASE and call.device in self._to_release:
                 self._to_release.remove(call.device)
                 self.released[call.device] = answer
-                if call.device in self._in_turn:
-                    self._in_turn.remove(call.device)
-                    self.wake_at, self._rounds = now, 0
+                if (rig := self._rig_of(call.device)) in self._in_turn:
+                    self._in_turn.remove(rig)
+                    if self._in_turn:
+                        self.wake_at, self._rounds = now, 0
         elif answer.held:
             self._alive_at[call.device] = now
             self._held_since.setdefault(call.device, now)
@@ -73,27 +80,42 @@ class LeaseKeeper:
         self.wake_at = now + duration_s / _RENEWALS_PER_LEASE
         if self._asked_at is None:
             self._asked_at = now
-            return [self._call(name, Operation.ACQUIRE, now) for name in self._rig.devices]
+            # A renewal is answered at once, so it times the link before anything is chosen.
+            probes = self._each(self._rig.devices if self._is_spread else (), Operation.RENEW, now)
+            return probes + self._each(self._rig.devices, Operation.ACQUIRE, now)
         overdue = now - self._asked_at > self._patience_s
         if self._to_release is not None:
             if overdue:
                 self._to_release = []
-            # One at a time, which keeps the order between processes, but never behind a dead one.
-            self._rounds += 1
-            releasing = self._to_release[: self._rounds**2 if self._in_turn else None]
-            waiting = (name for name in self._to_release if name not in releasing)
-            return [
-                *(self._call(name, Operation.RELEASE, now) for name in releasing),
-                *(self._call(name, Operation.RENEW, now) for name in waiting if self._rounds > 1),
-            ]
+            return self._releases(self._to_release, now)
         for name in self._rig.devices:
             alive_at = self._alive_at.get(name)
             silent = overdue if alive_at is None else now - alive_at > LEASE_S
             if silent:
                 self.problem = self.problem or f"the node of {name} stopped answering"
-        # Also those not heard from: Fast DDS can drop its first answer to a new client.
-        return [self._call(name, Operation.RENEW, now) for name in self._rig.devices]
+        # Fast DDS can drop its first answer to a new client, be that a grant or a refusal.
+        unheard = (name for name in self._rig.devices if name not in self._alive_at)
+        return self._renewals(self._rig.devices, now) + self._each(unheard, Operation.ACQUIRE, now)
 
-    def _call(self, device: str, operation: Operation, now: float) -> Call:
-        instance = self._rig.devices[device].instance
-        return Call(device, Lease(operation, self._holder, instance, self._duration_s), now)
+    def _releases(self, left: list[str], now: float) -> list[Call]:
+        """Rig by rig, since each keeps its own order, but never for long behind a silent one."""
+        self._rounds += 1
+        later = self._in_turn[self._rounds**2 :]
+        waiting = [name for name in left if self._rig_of(name) in later]
+        calls = self._each((name for name in left if name not in waiting), Operation.RELEASE, now)
+        is_due = now - self._renewed_at >= LEASE_S / _RENEWALS_PER_LEASE
+        return calls + (self._renewals(waiting, now) if is_due else [])
+
+    def _rig_of(self, device: str) -> tuple[str, ...]:
+        return self._rig.devices[device].peers
+
+    def _renewals(self, devices: Iterable[str], now: float) -> list[Call]:
+        self._renewed_at = now
+        return self._each(devices, Operation.RENEW, now)
+
+    def _each(self, devices: Iterable[str], operation: Operation, now: float) -> list[Call]:
+        described, holder, duration_s = self._rig.devices, self._holder, self._duration_s
+        return [
+            Call(name, Lease(operation, holder, described[name].instance, duration_s), now)
+            for name in devices
+        ]

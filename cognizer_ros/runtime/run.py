@@ -83,7 +83,7 @@ class Run:
         self._prices = Prices(rig, experience.prices)
         self._odds = Odds(inquiry, self._prices, experience)
         self._agenda = Agenda(rig, self._prices, self._odds, settle_all=policy.settle_all)
-        self._leases = LeaseKeeper(id_, rig)
+        self._leases = LeaseKeeper(id_, rig, self._prices.probed_link)
         self._jobs = JobRunner(id_, rig, self._prices, send=self._commands.append, log=self._log)
         self._reporter = Reporter(id_, inquiry, self._prices)
         self._recorder = Recorder(

@@ -1,0 +1,34 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- For nodes on several machines. A lost packet holds up all later ones of its service until the
+     writer's next heartbeat, which by default comes after 3 s: twice as long as a lease. Heartbeats
+     are sent only while something is unacknowledged. -->
+<profiles xmlns="http://www.eprosima.com">
+  <participant profile_name="cognizer" is_default_profile="true">
+    <rtps>
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement>
+            <sec>1</sec>
+            <nanosec>0</nanosec>
+          </leaseAnnouncement>
+        </discovery_config>
+      </builtin>
+    </rtps>
+  </participant>
+  <data_writer profile_name="client">
+    <times>
+      <heartbeat_period>
+        <sec>0</sec>
+        <nanosec>30000000</nanosec>
+      </heartbeat_period>
+    </times>
+  </data_writer>
+  <data_writer profile_name="service">
+    <times>
+      <heartbeat_period>
+        <sec>0</sec>
+        <nanosec>30000000</nanosec>
+      </heartbeat_period>
+    </times>
+  </data_writer>
+</profiles>
