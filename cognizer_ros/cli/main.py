@@ -6,6 +6,7 @@ import click
 
 from cognizer_ros.cli import options
 from cognizer_ros.cli.exiting import exit_with
+from cognizer_ros.cli.schema import schema
 
 _FAULTS = (
     "Faults of the bench: short, lossy-lead, drifted-reference, thermal-foldback. Of the rover: "
@@ -346,3 +347,6 @@ def mock(which: str, faults: tuple[str, ...], namespace: str) -> None:
         return keep_mock(which, faults, namespace)
 
     exit_with(work)
+
+
+main.add_command(schema)
