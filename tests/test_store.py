@@ -69,6 +69,8 @@ def test_a_map_of_rows_is_looked_up_by_key(tmp_path):
         ('17,"1,500",ldo', "'1,500' could be 1500 or 1.5. Give the store 'decimal"),
         ('17,1.500,ldo\n18,"2,5",ldo', "'1.500' could be 1.5 or 1500"),
         ('17,"1,50,0",ldo', "is not a number"),
+        (",mA,\n17,350,ldo", "its column is in 'mA'"),
+        ("-,[kilovolt],\n17,350,ldo", "its column is in 'kilovolt'"),
         ("17,1 50,ldo", "is not a number"),
         ("17,n/a,ldo", "'dropout' in p.csv"),
     ],

@@ -130,7 +130,8 @@ class Port:
 
     @property
     def _descriptor(self) -> int:
-        assert self._serial is not None
+        if self._serial is None:
+            raise UnreachableError(f"{self.wiring.port} has been closed", self.heard)
         return self._serial.fileno()
 
     def _is_ready(self, event: int, wait_s: float) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
-from cognizer_ros.core.errors import InputError
+from cognizer_ros.core.errors import InputError, about
 from cognizer_ros.core.si import normalise, parse_amount
 
 DecimalSign = Literal["point", "comma"]
@@ -48,4 +48,7 @@ class Notation:
             fix = "Give the store 'decimal: point' or 'decimal: comma'."
             raise InputError(f"'{cell}' could be {meanings}. {fix}")
         number = parts["sign"] + next(iter(readings.values())).rstrip(".") + parts["exponent"]
-        return parse_amount(f"{number} {parts['unit'] or self.unit or unit}".rstrip(), unit)
+        if parts["unit"] or not self.unit:
+            return parse_amount(f"{number} {parts['unit'] or unit}".rstrip(), unit)
+        with about(f"its column is in '{self.unit}'"):
+            return parse_amount(f"{number} {self.unit}", unit)

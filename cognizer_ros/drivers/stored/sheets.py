@@ -66,8 +66,7 @@ class Sheet:
         *keys, place = (self._place(header, *each) for each in wanted)
         if not (body := self._bodies.get(header)):
             body = self._bodies[header] = _Body(self._rows(header))
-        first = body.rows[0][place] if body.rows else ""
-        unit_below = "" if first[:1].isdigit() else _unit_in(first, unit)
+        unit_below = _unit_of_row(body.rows[0], keys, place, unit) if body.rows and unit else ""
         rows = body.having(tuple(keys), tuple(map(normalise, where.values())))
         return (
             [cells[place] for cells in rows if not (unit_below and cells is body.rows[0])],
@@ -125,6 +124,15 @@ def _places(names: Sequence[str], column: str, unit: str) -> list[int]:
         and _key(parts["name"]) == wanted
         and _unit_in(name, unit)
     ]
+
+
+def _unit_of_row(cells: Sequence[str], keys: Sequence[int], place: int, like: str) -> str:
+    """If it is a row of units. One such as `inch` is kept too, so that its numbers are refused."""
+    if (cell := cells[place])[:1].isdigit():
+        return ""
+    symbol = cell.strip("()[] ")
+    is_no_data = symbol != cell or (keys and not any(cells[at] for at in keys))
+    return _unit_in(cell, like) or (symbol if is_no_data and re.match(r"[^\W\d]|°", symbol) else "")
 
 
 def _unit_in(heading: str, like: str) -> str:
