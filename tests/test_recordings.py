@@ -103,6 +103,10 @@ def test_a_plain_claim_is_of_every_message_and_a_failure_has_its_time(desk, form
     desk.record(numbers("/a", lambda at: 7 if at == 6.3 else -at / 10), form=form)
     assert desk.solve("a < 7", "-1 <= a <= 7") == "failed passed"
     assert desk.reasons[0] == "base.a = 7 breaks 'a < 7' (at 6.300 s of the recording)"
+    assert (
+        desk.reasons[1]
+        == "base.a = -1 to 7 (from 0.000 s to 10.000 s of the recording, at most 0.1 s apart)"
+    )
     cited = [desk.result["evidence"][id_ - 1] for id_ in desk.result["claims"][1]["evidence"]]
     assert {each["value"] for each in cited} == {-1, 7}
     assert (desk.result["standing"], desk.result["meta"]) == ("attested", {"bag": str(desk.bag)})

@@ -91,11 +91,22 @@ class Reading:
         )
 
     def __str__(self) -> str:
+        if self.passed_over and not self.subject.moment.watched:
+            return self._over_a_stretch()
         shown = f"{self.channel.name} = {show_value(self.value, self.channel.unit)}"
         shown += show_error(self.error, self.channel.unit)
         shown += f" (read {show_age(self.age_s)} ago)" if self.source_run else ""
         others = (show_value(other.value, self.channel.unit) for other in self.passed_over)
         return f"{shown} (just before: {', '.join(others)})" if self.passed_over else shown
+
+    def _over_a_stretch(self) -> str:
+        """Of a recording, where the last value says no more than the others."""
+        unit, readings = self.channel.unit, (self, *self.passed_over)
+        values = [show_value(value, unit) for value in sorted(each.value for each in readings)]
+        if isinstance(self.value, str):
+            return f"{self.channel.name} = {' or '.join(values)}"
+        error = show_error(max(each.error for each in readings), unit)
+        return f"{self.channel.name} = {values[0]} to {values[-1]}{error}"
 
 
 @dataclass(frozen=True, eq=False)

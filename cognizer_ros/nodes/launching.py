@@ -7,13 +7,16 @@ from typing import Any
 from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
 
-from cognizer_ros.api import make_request
-from cognizer_ros.core.errors import CognizerError, InputError
-from cognizer_ros.core.exit_status import ExitStatus
-from cognizer_ros.files.document import Document
-from cognizer_ros.files.rig_file import read_rig
-from cognizer_ros.models.choice import Model
-from cognizer_ros.nodes.topology import command, is_networked, join_network, processes
+from cognizer_ros.prerequisites import explaining_imports
+
+with explaining_imports():
+    from cognizer_ros.api import make_request
+    from cognizer_ros.core.errors import CognizerError, InputError
+    from cognizer_ros.core.exit_status import ExitStatus
+    from cognizer_ros.files.document import Document
+    from cognizer_ros.files.rig_file import read_rig
+    from cognizer_ros.models.choice import Model
+    from cognizer_ros.nodes.topology import command, is_networked, join_network, processes
 
 Given = Mapping[str, str]
 _OPTIONAL = {
