@@ -7,7 +7,8 @@ from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from cognizer_ros.cli.running import exit_status, for_people, live_tree, print_result
+from cognizer_ros.cli.output import print_result
+from cognizer_ros.cli.running import exit_status, for_people, live_tree
 from cognizer_ros.cli.saving import require_new, save_new
 from cognizer_ros.core.errors import InputError, about
 from cognizer_ros.core.permission import within_reach

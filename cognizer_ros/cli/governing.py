@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from cognizer_ros.cli.running import print_result
+from cognizer_ros.cli.output import print_result
 from cognizer_ros.cli.saving import save_new
 from cognizer_ros.core.errors import InputError, about
 from cognizer_ros.core.text import printable

@@ -5,7 +5,9 @@ from pathlib import Path
 import click
 
 from cognizer_ros.cli import options
+from cognizer_ros.cli.auditing import audit_command, explain_command
 from cognizer_ros.cli.exiting import exit_with
+from cognizer_ros.cli.listing import runs
 from cognizer_ros.cli.schema import schema
 
 _FAULTS = (
@@ -350,3 +352,6 @@ def mock(which: str, faults: tuple[str, ...], namespace: str) -> None:
 
 
 main.add_command(schema)
+main.add_command(runs)
+main.add_command(audit_command)
+main.add_command(explain_command)

@@ -1,4 +1,4 @@
-"""Where a command's file goes: to standard output, or into place once it is whole."""
+"""Where a command's result goes: to standard output, or into place once it is whole."""
 
 import os
 import shutil
@@ -10,6 +10,13 @@ from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from cognizer_ros.core.errors import InputError
+
+
+def print_result(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:  # as under `| head`: the status must still be the verdict's
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def deliver(write: Callable[[BinaryIO], None], path: Path | None, *, sparing: Path) -> None:

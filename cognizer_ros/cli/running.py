@@ -1,7 +1,6 @@
 """`cognizer run`."""
 
 import json
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from cognizer_ros.api import Session
 from cognizer_ros.cli.looping import run_each_unit
+from cognizer_ros.cli.output import print_result
 from cognizer_ros.core.exit_status import ExitStatus
 from cognizer_ros.core.report import Progress, Report, Verdict, Watcher
 from cognizer_ros.drivers.person.question import Attendant
@@ -64,13 +64,6 @@ def run_and_show(
 
 def exit_status(report: Report) -> ExitStatus:
     return _STATUS[report.verdict] if report.safe else ExitStatus.UNSAFE
-
-
-def print_result(text: str) -> None:
-    try:
-        print(text, flush=True)
-    except BrokenPipeError:  # as under `| head`: the status must still be the verdict's
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def for_people(report: Report, *, why: bool) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from cognizer_ros.core.evidence import ANY_MOMENT, Reading, Refusal
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.obligation import Obligation
-from cognizer_ros.core.outcome import Argument, Outcome, Trial
+from cognizer_ros.core.outcome import Argument, Basis, Outcome, Trial
 from cognizer_ros.core.report import Status
 from cognizer_ros.core.settings import Settings, show_estimate, show_settings
 from cognizer_ros.core.totals import most_telling, totals_over
@@ -30,7 +30,8 @@ def admit(
     else:
         parts = {trial.point: _admit_point(claim, trial, inquiry) for trial in own}
     evidence = _distinct(reading for part in parts.values() for reading in part.evidence)
-    whole = Outcome(Status.NOT_RUN, "", evidence, tuple(own), argument=argument)
+    basis = Basis(claim, inquiry.world.revision)
+    whole = Outcome(Status.NOT_RUN, "", evidence, tuple(own), argument=argument, basis=basis)
     if failure := next((part for part in parts.values() if part.failed), None):
         return replace(whole, status=Status.FAILED, reason=failure.reason, telling=failure.telling)
 

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from enum import Enum
 
 from cognizer_ros.core.evidence import Reading, Refusal
+from cognizer_ros.core.inquiry import Kept
+from cognizer_ros.core.notes import Note
+from cognizer_ros.core.obligation import Key
 from cognizer_ros.core.report import CheckReport, Consulted, Decision, RepairReport
 from cognizer_ros.core.settings import Setting
 
@@ -53,6 +56,17 @@ class Called:
     answered: bool
 
 
-Entry = (
+@dataclass(frozen=True, slots=True)
+class Keeping:
+    """Where the values to be recorded at one point of a claim, or of the task, are found."""
+
+    claim: Key
+    kept: Kept
+
+
+Derived = Note | Keeping
+"""These have no row of their own. They are steps of the run's derivation."""
+Tabled = (
     Reading | Refusal | Acted | Priced | Called | Decision | CheckReport | RepairReport | Consulted
 )
+Entry = Tabled | Derived

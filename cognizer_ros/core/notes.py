@@ -40,4 +40,11 @@ class RemedyWithheld:
     reason: str
 
 
-Note = Opened | Checked | CheckedWhole | Discarded | Repaired | RemedyWithheld
+@dataclass(frozen=True, slots=True)
+class Voided:
+    """Every conclusion is withdrawn, because the state that it spoke of cannot be vouched for."""
+
+    reason: str
+
+
+Note = Opened | Checked | CheckedWhole | Discarded | Repaired | RemedyWithheld | Voided

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from cognizer_ros.core.checks.check import Operands
 from cognizer_ros.core.evidence import Reading, Subject
+from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.report import Status, Verdict
 from cognizer_ros.core.settings import Settings, State
 
@@ -56,6 +58,13 @@ class Argument:
     premises: tuple["Outcome", ...]
 
 
+class Basis(NamedTuple):
+    """What was admitted and when, so that an audit can do it again."""
+
+    claim: Obligation
+    revision: int
+
+
 @dataclass(frozen=True, slots=True)
 class Outcome:
     """Only `admit` makes one that is passed or failed."""
@@ -69,6 +78,8 @@ class Outcome:
     unaffordable: tuple[Settings, ...] = ()
     """The points that are open for lack of budget."""
     argument: Argument | None = None
+    basis: Basis | None = None
+    """Of one that `admit` made."""
 
     @property
     def passed(self) -> bool:

@@ -3,7 +3,15 @@
 from dataclasses import dataclass
 
 from cognizer_ros.core.chain import OUTDATED
-from cognizer_ros.core.notes import Checked, Discarded, Note, Opened, RemedyWithheld, Repaired
+from cognizer_ros.core.notes import (
+    Checked,
+    Discarded,
+    Note,
+    Opened,
+    RemedyWithheld,
+    Repaired,
+    Voided,
+)
 from cognizer_ros.core.obligation import Key, Obligation
 from cognizer_ros.core.outcome import Outcome, not_run
 from cognizer_ros.core.report import Status
@@ -56,6 +64,8 @@ class Tree:
                 for branch in outdated:
                     branch.outcome = not_run(OUTDATED)
                 return outdated
+            case Voided(reason):
+                self._void(reason)
         return []
 
     def _checked(self, claim: Obligation, outcome: Outcome) -> Branch:
@@ -78,8 +88,7 @@ class Tree:
         causes = (b for b in failed if b.confirmed or b.claim.key not in explained)
         return sorted(causes, key=lambda branch: (not branch.confirmed, branch.claim.key))
 
-    def void(self, reason: str) -> None:
-        """Withdraw every conclusion, because the state that it spoke of cannot be vouched for."""
+    def _void(self, reason: str) -> None:
         for branch in self.branches.values():
             branch.failure = branch.first = None
             branch.confirmed = False

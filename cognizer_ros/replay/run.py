@@ -63,6 +63,8 @@ class ReplayRun:
         )
         while not self._scheduler.done:
             self._scheduler.resume_one()
+        for keeping in reporter.keepings():
+            self._log(keeping)
         report = reporter.report(Ending(cut_short, (), self._spent_s, 0.0))
         # No reading can be bought: what a recording leaves open stays open.
         claims = tuple(replace(claim, cost_s=None) for claim in report.claims)
@@ -106,7 +108,7 @@ class ReplayRun:
         answer: object = None
         match need:
             case Record(note):
-                if entry := self._reporter.note(note, self._spent_s):
+                for entry in self._reporter.note(note, self._spent_s):
                     self._log(entry)
             case Survey():
                 answer = ()

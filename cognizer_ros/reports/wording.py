@@ -28,9 +28,13 @@ def seconds(time_s: float) -> str:
 
 
 def headline(report: Report) -> str:
-    repaired = report.repaired and report.verdict is Verdict.VERIFIED
-    standing = "nothing measured" if report.standing is None else report.standing.word
-    return f"{report.verdict.value}{' after repair' * repaired} ({standing})"
+    standing = None if report.standing is None else report.standing.word
+    return verdict_in_words(report.verdict.value, standing, repaired=report.repaired)
+
+
+def verdict_in_words(verdict: str, standing: str | None, *, repaired: bool) -> str:
+    after = " after repair" * (repaired and verdict == Verdict.VERIFIED)
+    return f"{verdict}{after} ({standing or 'nothing measured'})"
 
 
 def summary(report: Report) -> Iterator[tuple[str, str]]:

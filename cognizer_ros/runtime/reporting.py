@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from cognizer_ros.core.admission import assemble
+from cognizer_ros.core.entries import Entry, Keeping
 from cognizer_ros.core.evidence import Reading
 from cognizer_ros.core.examination import outstanding
 from cognizer_ros.core.inquiry import Inquiry
@@ -51,23 +52,27 @@ class Reporter:
         self._repairs: list[RepairReport] = []
         self._changed: dict[int, Branch] = {}
 
-    def note(self, note: Note, at_s: float) -> CheckReport | RepairReport | None:
+    def note(self, note: Note, at_s: float) -> tuple[Entry, ...]:
         """Take in a note, and return what the ledger should keep of it."""
         self._changed.update((branch.id, branch) for branch in self.tree.add(note))
         if isinstance(note, Repaired):
             self._repairs.append(
                 RepairReport(note.claim.unit.name, note.claim.unit.whole_remedy, at_s)
             )
-            return self._repairs[-1]
+            return note, self._repairs[-1]
         if not isinstance(note, Checked | CheckedWhole):
-            return None
+            return (note,)
         whole, outcome = isinstance(note, CheckedWhole), note.outcome
         name = note.goal if isinstance(note, CheckedWhole) else note.claim.unit.name
         evidence = _ids(outcome.evidence)
         self._checks.append(
             CheckReport(name, whole, outcome.status, outcome.reason, evidence, at_s)
         )
-        return self._checks[-1]
+        return note, self._checks[-1]
+
+    def keepings(self) -> list[Entry]:
+        """For the ledger, once nothing more will be recorded."""
+        return [Keeping(key, kept) for (key, _), kept in self._inquiry.kept.items()]
 
     def changes(self, limit: int) -> tuple[ClaimReport, ...]:
         """Up to `limit` claims that changed since they were last handed out."""

@@ -17,7 +17,7 @@ from cognizer_ros.core.errors import DeviceError
 from cognizer_ros.core.evidence import Reading, Refusal, Subject
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.needs import Do, Need, Pause, Propose, Reach, Read, Record, Repair, Survey
-from cognizer_ros.core.notes import Note, Repaired
+from cognizer_ros.core.notes import Note, Repaired, Voided
 from cognizer_ros.core.obligation import WRITTEN
 from cognizer_ros.core.outcome import Unavailable
 from cognizer_ros.core.report import Consulted, Decision, Progress
@@ -401,18 +401,18 @@ class Run:
         assert self._stopped_by and self._stopped_at is not None
         jobs = self._jobs
         release = assess(self._leases.released, reversed(jobs.exposed), jobs.touched, self._rig)
-        for entry in release.safing:
+        for entry in [*release.safing, *self._reporter.keepings()]:
             self._log(entry)
         for called in self._timesheet.close(self._spent_s):
             self._log(called)
         if release.doubt:
-            self._reporter.tree.void(release.doubt)
+            self._note(Voided(release.doubt))
         reason = "; ".join(filter(None, (self._stopped_by.reason, release.doubt)))
         ending = Ending(reason, release.unsafe, self._spent_s, self._now - self._stopped_at)
         return Finish(self._reporter.report(ending))
 
     def _note(self, note: Note) -> None:
-        if entry := self._reporter.note(note, self._spent_s):
+        for entry in self._reporter.note(note, self._spent_s):
             self._log(entry)
 
     def _log(self, entry: Entry) -> None:

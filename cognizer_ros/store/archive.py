@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from cognizer_ros.core.errors import InputError, StoreError
-from cognizer_ros.store.layout import columns, columns_in, format_of
+from cognizer_ros.store.layout import columns, columns_in, format_of, store_error
 from cognizer_ros.store.ledger import FILE_NAME, default_store
 from cognizer_ros.store.presence import Presence
 
@@ -93,6 +93,13 @@ class Archive:
         names = ", ".join(f'"{name}"' for name in columns()[table])
         return self.query(f"SELECT {names} FROM {table} WHERE run = ? ORDER BY rowid", (run,))
 
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Within it, nothing that is written meanwhile is seen."""
+        self._database.execute("BEGIN")
+        with self._reporting(), self._database:
+            yield
+
     def query(self, sql: str, values: Sequence[object] = ()) -> Iterator[Row]:
         """For questions about many runs. Rows are fetched as they are asked for."""
         with self._reporting():
@@ -127,8 +134,7 @@ class Archive:
         try:
             yield
         except (sqlite3.Error, OSError) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise StoreError(f"{self.path} cannot be read: {cause}.") from None
+            raise store_error(self.path, "read", error) from None
 
 
 def _connect(path: Path) -> sqlite3.Connection:

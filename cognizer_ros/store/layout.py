@@ -1,5 +1,6 @@
 """The ledger's tables, and the way from each earlier format to this one."""
 
+import os
 import sqlite3
 from contextlib import closing
 from functools import cache
@@ -8,6 +9,7 @@ from pathlib import Path
 from cognizer_ros.core.errors import StoreError
 
 FORMAT_VERSION = 3
+_LOG_BYTES = 16 * 2**20
 _APPLICATION_ID = int.from_bytes(b"Cogz", "big")
 
 _TABLES = {
@@ -25,6 +27,8 @@ _TABLES = {
     "consultations": """purpose TEXT NOT NULL, data TEXT NOT NULL, reply TEXT NOT NULL,
         tokens INTEGER NOT NULL, seconds REAL NOT NULL, problem TEXT NOT NULL""",
 }
+SEALED = (*_TABLES, "recorded", "calls", "derivation", "frames")
+"""The tables whose rows of a run are written by that run alone, and so go into its digest."""
 _RUNS = """id TEXT PRIMARY KEY, started_at TEXT NOT NULL, goal TEXT NOT NULL,
     task_name TEXT NOT NULL, task TEXT NOT NULL, devices TEXT NOT NULL, policy TEXT NOT NULL,
     budget_s REAL NOT NULL, required_standing TEXT NOT NULL,
@@ -40,10 +44,10 @@ _RECORDED = (
 _EXPERIENCE = "CREATE TABLE experience (subject TEXT PRIMARY KEY, learned TEXT NOT NULL)"
 
 
-def _of_runs(table: str) -> tuple[str, str]:
+def _of_runs(table: str, own: str = "") -> tuple[str, str]:
     shared = "run TEXT NOT NULL REFERENCES runs, at_s REAL NOT NULL"
     index = f"CREATE INDEX {table}_by_run ON {table} (run)"
-    return f"CREATE TABLE {table} ({shared}, {_TABLES[table]})", index
+    return f"CREATE TABLE {table} ({shared}, {own or _TABLES[table]})", index
 
 
 _MIGRATIONS = {
@@ -65,6 +69,16 @@ _MIGRATIONS = {
     device TEXT NOT NULL, activity TEXT NOT NULL, subject TEXT NOT NULL, began_s REAL NOT NULL,
     ended_s REAL NOT NULL, answered INTEGER NOT NULL)""",
         "CREATE INDEX calls_by_run ON calls (run)",
+        *_of_runs("derivation", "steps TEXT NOT NULL"),
+        "CREATE TABLE frames (run TEXT NOT NULL REFERENCES runs, reading INTEGER NOT NULL, "
+        "digest TEXT NOT NULL)",
+        "CREATE INDEX frames_by_run ON frames (run)",
+        "CREATE TABLE seals (run TEXT PRIMARY KEY REFERENCES runs, digests TEXT NOT NULL)",
+        "ALTER TABLE runs ADD COLUMN standing TEXT",
+        "ALTER TABLE runs ADD COLUMN repaired INTEGER",
+        # A run's row is long, and SQLite reads all of it to reach the last columns.
+        """CREATE INDEX runs_by_start ON runs (started_at, id, ended_at, verdict, standing,
+    repaired, safe, subject, meta, task_name, goal)""",
         "ALTER TABLE runs ADD COLUMN resumes TEXT",
         "CREATE INDEX runs_by_resumed ON runs (resumes) WHERE resumes IS NOT NULL",
         "ALTER TABLE readings ADD COLUMN source_run TEXT",
@@ -96,6 +110,8 @@ def prepare(database: sqlite3.Connection, path: Path) -> None:
             _upgrade(database, format_of(database, path))
     database.execute("PRAGMA journal_mode = WAL")
     database.execute("PRAGMA synchronous = NORMAL")
+    # Or the log stays as large as its largest transaction, for as long as the nodes are up.
+    database.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
 
 
 def format_of(database: sqlite3.Connection, path: Path) -> int:
@@ -114,6 +130,24 @@ def format_of(database: sqlite3.Connection, path: Path) -> int:
             "Upgrade Cognizer, or choose another --store."
         )
     return int(version)
+
+
+def store_error(path: Path, verb: str, error: sqlite3.Error | OSError) -> StoreError:
+    cause, advice = getattr(error, "strerror", None) or str(error), ""
+    if type(error) is sqlite3.DatabaseError:  # its subclasses are for all but damage
+        advice = " It is damaged. Restore it from a copy, or choose another --store."
+    elif verb == "written" and _is_read_only(path):
+        advice = " It is read-only. Choose another --store."
+    elif cause == "database is locked":
+        advice = " Another program is in the middle of changing it."
+    elif cause == "disk I/O error":
+        advice = " The disk may be full or failing."
+    return StoreError(f"{path} cannot be {verb}: {cause}.{advice}")
+
+
+def _is_read_only(path: Path) -> bool:
+    """SQLite needs to write in its folder too."""
+    return any(os.access(p, os.F_OK) and not os.access(p, os.W_OK) for p in (path, path.parent))
 
 
 def columns_in(database: sqlite3.Connection) -> dict[str, list[str]]:

@@ -6,13 +6,13 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import astuple
+from dataclasses import astuple, dataclass
 from datetime import datetime, timezone
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from cognizer_ros.core.entries import Acted, Called, Entry, Priced
+from cognizer_ros.core.entries import Acted, Called, Derived, Entry, Priced, Tabled
 from cognizer_ros.core.errors import CognizerError, StoreError
 from cognizer_ros.core.evidence import Reading, Refusal
 from cognizer_ros.core.plain import plain, plain_settings
@@ -20,22 +20,38 @@ from cognizer_ros.core.report import CheckReport, Consulted, Decision, RepairRep
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Settings
 from cognizer_ros.core.task import Policy, Task
-from cognizer_ros.store.layout import prepare
+from cognizer_ros.store.derivation import Derivation
+from cognizer_ros.store.layout import prepare, store_error
 from cognizer_ros.store.presence import Presence
+from cognizer_ros.store.seal import LOST_FRAME, Seal, compact, frame_digest
 
 FILE_NAME = "ledger.sqlite"
 _BUSY_TIMEOUT_S = 5.0
+_SEAL = "INSERT INTO seals VALUES (?, ?) ON CONFLICT (run) DO UPDATE SET digests = excluded.digests"
 
 
 def default_store() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "cognizer"
 
 
+@dataclass
+class _Record:
+    """Of a run that has begun and not yet ended."""
+
+    row: dict[str, Any]
+    derivation: Derivation
+    seal: Seal
+
+
 class Ledger:
-    """For one thread at a time. What a method has returned from survives the process's death."""
+    """For one thread at a time. What a method has returned from survives the process's death.
+
+    Once `finish` has returned, the run also survives a power cut.
+    """
 
     def __init__(self, store: Path) -> None:
         self.path = store / FILE_NAME
+        self._records: dict[str, _Record] = {}
         with self._reporting():
             store.mkdir(parents=True, exist_ok=True)
             self._database = sqlite3.connect(self.path, _BUSY_TIMEOUT_S, check_same_thread=False)
@@ -94,62 +110,100 @@ class Ledger:
             "meta": json.dumps(plain_settings(task.meta)),
             "resumes": task.resumes or None,
         }
-        with self._reporting(), self._database:
+        self._records[run] = record = _Record(row, Derivation(task), Seal().of_run(row))
+        with self._sealing(run):
             self._presence.enter(run)
             places = ", ".join(f":{column}" for column in row)
             self._database.execute(f"INSERT INTO runs ({', '.join(row)}) VALUES ({places})", row)
+            self._append("derivation", [(run, 0.0, compact(record.derivation.new_steps()))])
 
     def leave(self, run: str) -> None:
         """From now on it shows as interrupted, unless its end is on record."""
+        self._records.pop(run, None)
         self._presence.leave(run)
 
     def write(self, run: str, entries: Iterable[tuple[float, Entry]]) -> None:
+        derivation = self._records[run].derivation
         tables: dict[str, list[tuple[Any, ...]]] = {}
         for at_s, entry in entries:
-            table, row = _row(entry)
-            tables.setdefault(table, []).append((run, at_s, *row))
+            derivation.take(entry)
+            if not isinstance(entry, Derived):
+                table, row = _row(entry)
+                tables.setdefault(table, []).append((run, at_s, *row))
+        if steps := derivation.new_steps():
+            tables["derivation"] = [(run, at_s, compact(steps))]
         if tables:
-            with self._reporting(), self._database:
+            with self._sealing(run):
                 for table, rows in tables.items():
-                    self._insert(table, rows)
+                    self._append(table, rows)
 
     def attach(self, run: str, reading: int, frame: bytes) -> None:
         """Give a reading the frame that came after it, or say that none came."""
-        newest = "SELECT rowid FROM readings WHERE run = ? AND id = ? ORDER BY rowid DESC"
-        with self._reporting(), self._database:
-            self._database.execute(
-                f"UPDATE readings SET raw = ?, note = note || ? WHERE rowid = ({newest})",
-                (frame, "" if frame else " (its frame was lost)", run, reading),
-            )
+        newest = "SELECT rowid, note FROM readings WHERE run = ? AND id = ? ORDER BY rowid DESC"
+        with self._sealing(run):
+            for place, note in self._database.execute(
+                f"{newest} LIMIT 1", (run, reading)
+            ).fetchall():
+                cells = frame, note if frame else note + LOST_FRAME
+                update = "UPDATE readings SET raw = ?, note = ? WHERE rowid = ?"
+                self._database.execute(update, (*cells, place))
+                self._append("frames", [(run, reading, frame_digest(*cells))])
 
     def finish(self, run: str, result: Report | CognizerError) -> None:
-        row: tuple[Any, ...]
-        if isinstance(result, Report):
-            row = (result.verdict.value, result.reason, result.safe, json.dumps(result.as_json))
-        else:
-            row = (None, str(result), None, None)
-        with self._reporting(), self._database:
-            self._database.execute(
-                "UPDATE runs SET ended_at = ?, verdict = ?, reason = ?, safe = ?, report = ? "
-                "WHERE id = ?",
-                (now(), *row, run),
-            )
+        end: dict[str, Any] = (
+            {"ended_at": now(), "reason": str(result)}
+            if isinstance(result, CognizerError)
+            else _end(result)
+        )
+        record = self._records[run]
+        # The slow part comes first, so that no other run waits for it.
+        seal = record.seal.of_run(record.row | end)
+        with self._waiting_for_the_disk(), self._sealing(run):
+            record.seal = seal
+            settings = ", ".join(f"{column} = :{column}" for column in end)
+            self._database.execute(f"UPDATE runs SET {settings} WHERE id = :id", end | {"id": run})
             if isinstance(result, Report) and result.recorded:
-                self._insert(
+                self._append(
                     "recorded", [(run, *_cells(each)) for each in result.as_json["recorded"]]
                 )
+        if not self.is_in(self.path.parent):  # SQLite goes on writing to a file that is gone
+            raise StoreError(f"{self.path} was moved or deleted during the run.")
 
-    def _insert(self, table: str, rows: list[tuple[Any, ...]]) -> None:
-        places = ", ".join("?" * len(rows[0]))
+    def _append(self, table: str, rows: list[tuple[Any, ...]]) -> None:
+        """Rows of one run, while `_sealing` it."""
+        record, places = self._records[rows[0][0]], ", ".join("?" * len(rows[0]))
         self._database.executemany(f"INSERT INTO {table} VALUES ({places})", rows)
+        record.seal = record.seal.extended(table, rows)
+
+    @contextmanager
+    def _sealing(self, run: str) -> Iterator[None]:
+        """One transaction, which ends with the run's digest, so that no kill can part the two."""
+        record = self._records[run]
+        before = record.seal
+        try:
+            with self._reporting(), self._database:
+                yield
+                self._database.execute(_SEAL, (run, record.seal.text))
+        except BaseException:
+            record.seal = before
+            raise
+
+    @contextmanager
+    def _waiting_for_the_disk(self) -> Iterator[None]:
+        """A commit within it takes all that came before it to the disk too."""
+        with self._reporting():
+            self._database.execute("PRAGMA synchronous = FULL")
+        try:
+            yield
+        finally:
+            self._database.execute("PRAGMA synchronous = NORMAL")
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
         try:
             yield
         except (sqlite3.Error, OSError) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise StoreError(f"{self.path} cannot be written: {cause}.") from None
+            raise store_error(self.path, "written", error) from None
 
 
 @contextmanager
@@ -163,7 +217,7 @@ def _alone_in(store: Path) -> Iterator[None]:
         os.close(folder)
 
 
-def _row(entry: Entry) -> tuple[str, tuple[Any, ...]]:
+def _row(entry: Tabled) -> tuple[str, tuple[Any, ...]]:
     match entry:
         case Reading() | Refusal():
             channel, subject = entry.channel, entry.subject
@@ -195,6 +249,13 @@ def _row(entry: Entry) -> tuple[str, tuple[Any, ...]]:
             return "consultations", astuple(entry)
         case RepairReport(claim, settings):
             return "repairs", (claim, json.dumps(plain_settings(settings)))
+
+
+def _end(report: Report) -> dict[str, Any]:
+    told = {
+        name: report.as_json[name] for name in ("verdict", "reason", "safe", "standing", "repaired")
+    }
+    return {"ended_at": now(), **told, "report": json.dumps(report.as_json)}
 
 
 def _cells(entry: dict[str, Any]) -> Iterator[Any]:

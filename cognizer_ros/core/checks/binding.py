@@ -67,13 +67,15 @@ class _Binder:
         self._is_in_total = False
 
     def bound(self, text: str, tree: Node) -> Check:
+        tidy = " ".join(text.split())
         return Check(
-            text=" ".join(text.split()),
+            text=tidy,
             tree=fold(tree),
             quantities=tuple(name for name in self.names if not self._terms[name].is_control),
             controls=tuple(name for name in self.names if self._terms[name].is_control),
             earlier=tuple(self.earlier),
             totals=tuple(self._totals.values()),
+            spelled_out=text if tidy != text and {*"\"'“"} & {*text} else "",  # quoted spaces count
         )
 
     def value(self, node: Node) -> tuple[Node, str]:

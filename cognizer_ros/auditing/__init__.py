@@ -1,0 +1,1 @@
+"""Works a stored run out again, from the ledger alone."""

@@ -1,0 +1,59 @@
+"""The rig, the task and the readings of a stored run, as the core's values."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from cognizer_ros.core.devices import Description
+from cognizer_ros.core.evidence import ANY_MOMENT, Moment, Reading, Subject
+from cognizer_ros.core.inquiry import Inquiry
+from cognizer_ros.core.revive import revive
+from cognizer_ros.core.rig import Rig
+from cognizer_ros.core.settings import State
+from cognizer_ros.core.si import from_float
+from cognizer_ros.core.standing import Standing
+from cognizer_ros.core.task import Permit, Policy, Task
+from cognizer_ros.core.world import World
+from cognizer_ros.files.document import Document
+from cognizer_ros.files.task_file import read_task
+from cognizer_ros.store.archive import Row
+
+
+def inquiry_of(run: Row, amended: Mapping[str, Any] | None = None) -> Inquiry:
+    """With nothing read yet. `amended` is how the task that was run differs from its text."""
+    rig = Rig(revive(Description, device) for device in json.loads(run["devices"]))
+    if amended and (why := amended.get("why_no_claims")):
+        task = Task(run["goal"], why_no_claims=why)
+    else:
+        task = _written(run, rig)
+    if amended is not None:
+        own = {formula.name: formula for formula in task.record}
+        record = (own.get(name) or rig.formula(name, name) for name in amended.get("record", ()))
+        permits = map(Permit, amended.get("permits", ()))
+        task = replace(task, record=tuple(record), permits=tuple(permits))
+    task = replace(task, standing=Standing.parse(run["required_standing"]))
+    return Inquiry(task, rig, Policy(), World(rig))
+
+
+def reading_of(
+    row: Row, rig: Rig, state: State, moment: Moment = ANY_MOMENT, **more: Any
+) -> Reading:
+    quantity, value = row["quantity"], row["value"]
+    (channel,) = (each for each in rig.channels[quantity] if each.name == row["channel"])
+    held: dict[str, Any] = {
+        "value": value if isinstance(value, str) else from_float(value),
+        "standing": Standing.parse(row["standing"]),
+        "at_s": row["at_s"],
+        "source_run": row["source_run"] or "",
+        "age_s": row["age_s"] or 0.0,
+    }
+    subject = Subject(quantity, state, row["epoch"], moment)
+    return Reading(id=row["id"], channel=channel, subject=subject, **held | more)
+
+
+def _written(run: Row, rig: Rig) -> Task:
+    document = Document(run["task_name"], run["task"])
+    defaults, params = document.data.get("params") or {}, json.loads(run["params"] or "{}")
+    chosen = [f"{name}={text}" for name, text in params.items() if text != defaults.get(name)]
+    return read_task(document, rig, chosen)

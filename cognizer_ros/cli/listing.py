@@ -1,0 +1,69 @@
+"""`cognizer runs`."""
+
+import json
+import sys
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+
+import click
+
+from cognizer_ros.cli import options
+from cognizer_ros.cli.exiting import exit_with
+from cognizer_ros.cli.output import print_result
+from cognizer_ros.core.exit_status import ExitStatus
+
+_STATUSES = ("verified", "refuted", "inconclusive", "running", "interrupted", "error", "retracted")
+_MOMENT = click.DateTime(["%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M:%S%z"])
+
+
+@click.command()
+@click.option(
+    "--status", "statuses", multiple=True, type=click.Choice(_STATUSES), help="May be repeated."
+)
+@click.option("--subject", metavar="ID", help="The unit under test.")
+@click.option("--task", metavar="TEXT", help="Part of the task file's name, or of its goal.")
+@click.option("--meta", multiple=True, metavar="NAME=VALUE", help="As it was given to the run.")
+@click.option("--since", type=_MOMENT, metavar="DATE", help="Such as 2027-01-31, in local time.")
+@click.option("--until", type=_MOMENT, metavar="DATE", help="Only those begun before it.")
+@click.option(
+    "--limit",
+    type=click.IntRange(0, 10**9),
+    default=20,
+    metavar="N",
+    help="Default: 20. With 0, all.",
+)
+@options.store
+@options.as_json
+def runs(
+    statuses: tuple[str, ...],
+    subject: str | None,
+    task: str | None,
+    meta: tuple[str, ...],
+    since: datetime | None,
+    until: datetime | None,
+    limit: int,
+    store: Path | None,
+    as_json: bool,
+) -> None:
+    """List the stored runs, newest first."""
+
+    def work() -> int:
+        from cognizer_ros.reports.stored import run_lines
+        from cognizer_ros.store.archive import Archive
+        from cognizer_ros.store.listing import Selection, listed
+
+        pairs = {name.strip(): text.strip() for name, _, text in (m.partition("=") for m in meta)}
+        with Archive(store) as archive:
+            every = listed(archive, Selection(statuses, subject, task, pairs, since, until))
+            found = [*islice(every, limit or None)]
+            has_more = next(every, None) is not None
+        if as_json:
+            print_result(json.dumps({"runs": found, "more": has_more}))
+        else:
+            print_result("\n".join(run_lines(found)) if found else "no runs")
+            if has_more:
+                print("There are more. --limit 0 lists all.", file=sys.stderr)
+        return ExitStatus.OK
+
+    exit_with(work, as_json=as_json)
