@@ -74,6 +74,34 @@ def test_what_failed_before_is_asked_first_and_a_good_board_is_still_checked_in_
     assert world.run(task)["verdict"] == "verified" and len(world.reads) == 24
 
 
+def test_what_failed_in_one_state_is_suspected_in_another_but_only_until_it_has_been_seen():
+    quantities = "".join(f"q{n}: ;" for n in range(8))
+    values = {f"q{n}": 1 for n in range(8)}
+    world = VirtualWorld(
+        rig(quantities, "level: range: [0, 9], safe: 0, settle: 200 ms"),
+        lambda world: values | {"q7": int(world.settings["level"] not in broken_at)},
+        experience=Experience(),
+    )
+
+    def run(*levels):
+        claims = (
+            f"{q} at {n}: {{given: {{level: {n}}}, check: {q} == 1}}"
+            for n in levels
+            for q in values
+        )
+        world.events.clear()
+        world.run(f"claims: {{{', '.join(claims)}}}")
+        return [name for name, _ in world.reads]
+
+    broken_at = {1, 2, 3}
+    run(1)
+    learned = world.experience
+    assert run(2) == ["d.q7"]
+    broken_at, world.experience = set(), learned
+    reads = run(2, 3)
+    assert (reads[0], reads[8], len(reads)) == ("d.q7", "d.q0", 16)
+
+
 def test_prices_follow_drift_to_the_other_channel():
     world = VirtualWorld(experience=Experience())
 

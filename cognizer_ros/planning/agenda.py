@@ -102,11 +102,19 @@ class Agenda:
                 del sharing[need]
                 if not sharing:
                     del self._by_subject[subject]
+                if self.odds.looked_at(need.quantity):
+                    self._rank_again(need.quantity)
             if not stop:
                 del lane.stops[need.state]
                 lane.suspects.pop(need.state, None)
         if not lane.stops and not lane.changes:
             del self._lanes[urgency]
+
+    def _rank_again(self, quantity: str) -> None:
+        for lane in self._lanes.values():
+            for state, stop in lane.stops.items():
+                for read in self._by_subject.get((state, quantity, ANY_MOMENT), ()):
+                    stop.rank_again(read, self.odds.of_read)
 
     def follow_prices(self) -> None:
         if (self.prices.surprises - self._ranked_at) * _NEEDS_PER_SURPRISE > len(self._waiting):

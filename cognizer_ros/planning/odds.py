@@ -15,7 +15,9 @@ from cognizer_ros.planning.prices import Prices
 
 _OF_A_TASK, _OF_A_CLAIM = 0.3, 0.1
 """With no history: the chance that a task is refuted, and the most that one claim gets of that."""
-_WHEN_EXPLORED = 0.99
+_SUREST = 0.99
+_SHOWS_ELSEWHERE = 0.7
+"""The chance that what made a quantity fail in one state makes it fail in another too."""
 _LEAST_S = 1e-6
 
 
@@ -43,6 +45,16 @@ class Odds:
         points = sum(len(claim.points) for claim in inquiry.objective)
         self._prior = min(_OF_A_CLAIM, _OF_A_TASK / max(1, points))
         self._latest: tuple[object, dict[str, Chance]] = (None, {})
+        self._unseen: dict[str, float] = {}
+        """By quantity, its failures in any state, until this run has had a look at it."""
+        for cases in experience.failures.values():
+            for case, (count, _) in cases.items():
+                quantity = case.partition(" at ")[0]
+                self._unseen[quantity] = self._unseen.get(quantity, 0.0) + count
+
+    def looked_at(self, quantity: str) -> bool:
+        """True if that changes its odds in other states."""
+        return self._unseen.pop(quantity, None) is not None
 
     def of_claim(self, claim: Obligation | None, state: State) -> float:
         if not claim or not self._may_end_it(claim):
@@ -55,6 +67,7 @@ class Odds:
         unit, experience = claim.unit, self._experience
         is_learned = unit.name in experience.failures or unit.name == experience.explored
         if len(unit.quantities) == 1:
+            is_learned |= read.quantity in self._unseen
             failing = self._failing(claim, unit.shape, read.state)
             # Or what early stops have left unread would look cheap, and go ahead of the suspects.
             typical_s = min(map(self._prices.typical_s, read.channels))
@@ -81,11 +94,13 @@ class Odds:
 
     def _failing(self, claim: Obligation, leaf: Part, state: State) -> float:
         if claim.unit.name == self._experience.explored:
-            return _WHEN_EXPLORED
+            return _SUREST
         cases = self._experience.failures.get(claim.unit.name)
         tally = cases and cases.get(case_of(leaf, state))
         count, checks = tally or (0.0, self._experience.runs)
-        return (count + self._prior) / (checks + 1)
+        if len(quantities := claim.unit.quantities) == 1:
+            count += _SHOWS_ELSEWHERE * (self._unseen.get(quantities[0], count) - count)
+        return min(_SUREST, (count + self._prior) / (checks + 1))
 
     def _cases(self, claim: Obligation, outcome: Outcome) -> Iterator[tuple[str, bool]]:
         for trial in outcome.trials:

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left, insort
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -70,6 +71,13 @@ class Stop:
             self._enqueue(errand)
         else:
             del self._errands[errand.channel.name, errand.moment]
+
+    def rank_again(self, read: Read, odds: Callable[[Read, float], Chance]) -> None:
+        if errand := self._errand_of.get(read):
+            self._dequeue(errand)
+            before, errand.reads[read] = errand.reads[read], odds(read, errand.price_s)
+            errand.per_second += errand.reads[read].per_second - before.per_second
+            self._enqueue(errand)
 
     def _enqueue(self, errand: Errand) -> None:
         device = errand.channel.device
