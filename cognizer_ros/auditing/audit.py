@@ -1,6 +1,7 @@
 """Whether a stored run holds: it was not altered, and its verdicts follow from its evidence."""
 
 import json
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -129,9 +130,13 @@ def _rows(archive: Archive, run: str) -> dict[str, list[Row]]:
 
 def _kept_facts(archive: Archive, readings: list[Reading], result: Audit) -> Iterator[str]:
     """A reading from an earlier run must be one that that run took, and still be fresh."""
+    # What a resumed run takes over speaks of epochs that were over when it began.
+    is_resumed = archive.run(result.run)["resumes"] is not None
+    now = min((each.subject.epoch for each in readings if not each.source_run), default=math.inf)
     for reading in (each for each in readings if each.source_run):
+        is_past = is_resumed and reading.subject.epoch < now
         name, source = reading.channel.name, reading.source_run
-        if not 0 <= reading.age_s < reading.channel.keeps_s:
+        if not (is_past or 0 <= reading.age_s < reading.channel.keeps_s):
             yield f"{name} from run {source} was older than its channel keeps"
         if not any(archive.query("SELECT 1 FROM runs WHERE id = ?", (source,))):
             result.unaudited.append(f"{name}: it was read by run {source}, which is not here")

@@ -8,6 +8,7 @@ from cognizer_ros.cli import options
 from cognizer_ros.cli.auditing import audit_command, explain_command
 from cognizer_ros.cli.exiting import exit_with
 from cognizer_ros.cli.listing import runs
+from cognizer_ros.cli.regime import regime
 from cognizer_ros.cli.schema import schema
 
 _FAULTS = (
@@ -42,6 +43,17 @@ def main() -> None:
 @click.option("--subject", default="", metavar="ID", help="The unit under test, for the record.")
 @click.option("--meta", multiple=True, metavar="NAME=VALUE", help="More for the record.")
 @click.option("--loop", is_flag=True, help="Keep the nodes up, and ask for each serial number.")
+@click.option(
+    "--resume",
+    is_flag=False,
+    flag_value="last",
+    default="",
+    metavar="[RUN]",
+    help="Continue an interrupted run: by default the latest of this task and subject.",
+)
+@click.option(
+    "--learn-from", metavar="STANDING", help="Let weaker runs steer this one: simulated, say."
+)
 @options.params
 @options.patterns
 @options.store
@@ -63,6 +75,8 @@ def run(
     subject: str,
     meta: tuple[str, ...],
     loop: bool,
+    resume: str,
+    learn_from: str | None,
     params: tuple[str, ...],
     patterns: tuple[Path, ...],
     store: Path | None,
@@ -75,6 +89,8 @@ def run(
     """Settle a task against a rig."""
     if loop and subject:
         raise click.UsageError("--loop asks for each subject. Drop --subject.")
+    if loop and resume:
+        raise click.UsageError("--resume continues one run. Drop --loop.")
 
     def work() -> int:
         from cognizer_ros.api import make_request
@@ -91,6 +107,8 @@ def run(
             patterns=patterns,
             subject=subject,
             meta=meta,
+            learn_from=learn_from,
+            resume=resume,
         )
         return run_and_show(
             request,
@@ -353,5 +371,6 @@ def mock(which: str, faults: tuple[str, ...], namespace: str) -> None:
 
 main.add_command(schema)
 main.add_command(runs)
+main.add_command(regime)
 main.add_command(audit_command)
 main.add_command(explain_command)

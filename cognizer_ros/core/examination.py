@@ -1,5 +1,6 @@
 """Checking one claim: gather what its trials need, then submit them for admission."""
 
+from dataclasses import replace
 from functools import partial
 
 from cognizer_ros.core.acting import perform
@@ -9,7 +10,7 @@ from cognizer_ros.core.gathering import gather_now
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.needs import All, Read
 from cognizer_ros.core.obligation import Obligation
-from cognizer_ros.core.outcome import Outcome, Trial, not_run
+from cognizer_ros.core.outcome import Outcome, Trial, Unavailable, not_run
 from cognizer_ros.core.permission import forbidden
 from cognizer_ros.core.recording import keep_for_claim
 from cognizer_ros.core.settings import Settings
@@ -24,7 +25,35 @@ async def check(claim: Obligation, inquiry: Inquiry) -> Outcome:
     if inquiry.replay:
         await keep_for_claim(claim, replayed := inquiry.replay(claim), inquiry)
         return admit(claim, [replayed], inquiry)
+    return await _inherited(claim, inquiry) or await _measure(claim, inquiry)
 
+
+async def _inherited(claim: Obligation, inquiry: Inquiry) -> Outcome | None:
+    """For a claim that a resumed run cannot, or must not, measure again."""
+    if not (inherited := inquiry.inherited) or inquiry.world.revision:
+        return None
+    if trials := inherited.trials.get(claim.key):
+        outcome = admit(claim, trials, inquiry)
+        if claim.unit.do:
+            inquiry.performed[claim.key] = {(trial.point, 0): trial for trial in trials}
+        elif (
+            claim.unit.gate
+            and outcome.passed
+            and not (now := await _measure(claim, inquiry)).passed
+        ):
+            return not_run(f"it no longer passes, so nothing more is set: {now.reason}")
+        return outcome
+    if inherited.has_begun(claim.unit):
+        lost = Unavailable(
+            "its `do` was interrupted, and is not done again", final=True, attempted=True
+        )
+        return admit(claim, [replace(inquiry.trial(claim, claim.points[0]), blocked=lost)], inquiry)
+    if claim.key[:1] in inherited.past:
+        return not_run("it was not settled before the interruption, and a `do` has come since")
+    return None
+
+
+async def _measure(claim: Obligation, inquiry: Inquiry) -> Outcome:
     def ends_it(trial: Trial) -> bool:
         narrowed = claim.narrowed((trial.point,))
         return not inquiry.policy.settle_all and admit(narrowed, [trial], inquiry).failed

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from cognizer_ros.core.checks.check import Formula, earlier_name
 from cognizer_ros.core.evidence import Moment, Subject
+from cognizer_ros.core.inheritance import Inheritance
 from cognizer_ros.core.obligation import Key, Obligation, objective
 from cognizer_ros.core.outcome import Outcome, Trial
 from cognizer_ros.core.rig import Rig
@@ -31,6 +32,7 @@ class Inquiry:
     rig: Rig
     policy: Policy
     world: World
+    inherited: Inheritance | None = None
     replay: Callable[[Obligation], Trial] | None = None
     """Over a recording, it has the trial of each claim, and nothing is gathered."""
     performed: dict[Key, dict[tuple[Settings, int], Trial]] = field(default_factory=dict)

@@ -1,6 +1,6 @@
 """What one run has found and done. The run writes it; the rules only read it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from cognizer_ros.core.evidence import ANY_MOMENT, Moment, Reading, Refusal, Subject
 from cognizer_ros.core.rig import Rig
@@ -59,6 +59,15 @@ class World:
                 self._epoch_of.update(dict.fromkeys(affected, self._latest_epoch))
             else:
                 self._epoch_of_all = self._latest_epoch
+
+    def inherit(self, readings: Sequence[Reading]) -> None:
+        """Those of an interrupted run. None of them speaks of the world as it is now."""
+        passed_over = {other for reading in readings for other in reading.passed_over}
+        for reading in readings:
+            if reading not in passed_over:
+                self.add(reading)
+            self._latest_epoch = max(self._latest_epoch, reading.subject.epoch + 1)
+        self._epoch_of_all = self._latest_epoch
 
     def apply(self, unit: Unit) -> None:
         """Its remedy. A person's hands may have changed anything."""

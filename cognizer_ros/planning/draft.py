@@ -11,6 +11,8 @@ from cognizer_ros.planning.bench import Bench, Job
 from cognizer_ros.planning.prices import Prices
 from cognizer_ros.planning.routes import Way
 
+TO_ACT = "looking cannot settle it"
+"""Marks the choice of a `do`, or of a remedy by hand, for whoever resumes the run."""
 DESCEND = Option(Route.DESCEND, "", None, available=True)
 AFFORDED = {
     Route.LOOK: "a look can be afforded",
@@ -47,7 +49,7 @@ class Draft:
     ) -> bool:
         """Record the choice between its one way and descending. True if that way is open."""
         available = not obstacle and price_s <= self.remaining_s
-        why = AFFORDED[route] if isinstance(need, Reach) else "looking cannot settle it"
+        why = AFFORDED[route] if isinstance(need, Reach) else TO_ACT
         self.plan.decisions.append(
             Decision(
                 claims=(need.claim.unit.name,),

@@ -3,6 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 
 from cognizer_ros.core.anchor import Proposer
 from cognizer_ros.core.permission import with_open_controls
@@ -20,7 +21,9 @@ from cognizer_ros.regime.history import History
 from cognizer_ros.regime.replay import objection_to
 from cognizer_ros.regime.states import Kind, State, Topic, prices_topic
 from cognizer_ros.regime.steering import Steering
+from cognizer_ros.runtime.facts import Fact
 from cognizer_ros.runtime.run import Run
+from cognizer_ros.store.archive import Archive
 from cognizer_ros.store.ledger import Ledger
 from cognizer_ros.store.run_id import new_run_id
 
@@ -32,10 +35,19 @@ class Attempt:
         self, ledger: Ledger, request: SolveRequest, task: Task, rig: Rig, *, model: bool = False
     ) -> None:
         self._ledger, self._rig, self._began_at = ledger, rig, time.time()
+        inherited, facts = None, list[Fact]()
+        if request.resume:
+            from cognizer_ros.regime.resuming import resumption  # loads the audit
+
+            with Archive(ledger.path.parent) as archive:
+                resumed, inherited, facts = resumption(archive, request, task, rig)
+            task = replace(task, resumes=resumed)
+            # After a remedy, each `do` would have to be done again.
+            request = replace(request, repair=request.repair and not inherited.begun)
         with ledger.changing() as database:
             carry_over(database)
             self._steering = steering = Steering(History(database), request, task, rig)
-            facts = kept.take(database, task.subject, self._began_at) if task.subject else []
+            facts += kept.take(database, task.subject, self._began_at) if task.subject else []
         written = task = steering.task
         if model and not task.why_no_claims:
             task = with_open_controls(task, rig)
@@ -50,6 +62,7 @@ class Attempt:
             [proposer],
             experience=steering.experience(),
             facts=facts,
+            inherited=inherited,
         )
         ledger.begin(
             self.run.id, request.task_name or "task", request.task, task, rig, steering.policy

@@ -76,6 +76,13 @@ class Recorder:
         self.log(reading)
         return reading
 
+    def inherit(self, readings: Sequence[Reading]) -> None:
+        """What devices answered in the run that this one continues."""
+        self.world.inherit(readings)
+        for reading in readings:
+            self.readings.append(reading)
+            self.log(reading)
+
     def ending(self, do: Do, vigil: Vigil) -> Unavailable | str:
         """Keep the last that was seen of an `until`, and say what it did."""
         state = State(overlay(do.state.settings, do.action.settings))

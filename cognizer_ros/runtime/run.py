@@ -15,6 +15,7 @@ from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.entries import Entry
 from cognizer_ros.core.errors import DeviceError
 from cognizer_ros.core.evidence import Reading, Refusal, Subject
+from cognizer_ros.core.inheritance import Inheritance
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.needs import Do, Need, Pause, Propose, Reach, Read, Record, Repair, Survey
 from cognizer_ros.core.notes import Note, Repaired, Voided
@@ -67,6 +68,7 @@ class Run:
         planner: Planner = plan,
         experience: Experience | None = None,
         facts: Iterable[Fact] = (),
+        inherited: Inheritance | None = None,
     ) -> None:
         """`proposers` are asked after the written claims, in this order."""
         self.id = id_
@@ -76,7 +78,7 @@ class Run:
         self._plan = planner
         self._proposals = Proposals(proposers, rig, policy, self._consulted)
         self._world = World(rig)
-        self._inquiry = inquiry = Inquiry(task, rig, policy, self._world)
+        self._inquiry = inquiry = Inquiry(task, rig, policy, self._world, inherited=inherited)
         self._facts = Facts(facts, inquiry)
         self._commands: list[Command] = []
         experience = experience or Experience()
@@ -101,6 +103,8 @@ class Run:
         self._pauses: dict[Pause, float] = {}
         """When each ends."""
         self._error: DeviceError | None = None
+        if inherited:
+            self._recorder.inherit(inherited.readings)
 
     def step(self, event: Event, now: float) -> list[Command]:
         self._now = now
