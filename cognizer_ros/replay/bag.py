@@ -101,7 +101,12 @@ class Bag:
         def unpack(raw: bytes) -> Any:
             try:
                 return read(raw, kind)
-            except (SerdeError, RuntimeError, ValueError) as error:
+            except (
+                SerdeError,
+                KeyError,
+                RuntimeError,
+                ValueError,
+            ) as error:  # KeyError: no such type
                 raise RefusedError(f"malformed {type_name}: {error}") from None
 
         return unpack

@@ -14,7 +14,7 @@ from cognizer_ros.core.report import Status
 from cognizer_ros.drivers.base import RefusedError
 from cognizer_ros.replay.bag import Bag
 from cognizer_ros.replay.monitor import Monitor, Snapshot, Streak
-from cognizer_ros.replay.track import Entry, NoValue, Track
+from cognizer_ros.replay.track import NOT_YET, Entry, NoValue, Track
 from cognizer_ros.runtime.recorder import Recorder
 from cognizer_ros.runtime.requests import Observation, Sighting
 
@@ -50,6 +50,10 @@ class Witness:
             then = admit_sample(claim, seen, self.inquiry)
             reason = "a topic was silent when its time began" if then.is_settled else then.reason
             return replace(seen, blocked=Unavailable(reason, attempted=True))
+        if streak and status is Status.FAILED and timing.for_s:
+            last = self._at(claim, streak.last)
+            never = f"{last.remark}; it never held for {timing.for_s:g} s"
+            return self._watched(replace(last, remark=never), monitor, streak.last)
         if streak and status is Status.FAILED:
             return self._watched(self._over(claim, streak), monitor, streak.last)
         if streak and not timing.watch_s:
@@ -106,9 +110,11 @@ class Witness:
     def _at(self, claim: Obligation, then: Snapshot, extremes: Extremes | None = None) -> Trial:
         trial, moment = self.inquiry.trial(claim, ()), Moment(next(self.inquiry.occasions), 1)
         subjects = {}
+        lacks = {entry.held for entry in then.entries.values() if isinstance(entry.held, NoValue)}
         for name, entry in then.entries.items():
             subject = subjects[name] = self.inquiry.world.subject(name, trial.state, moment)
-            self.read(subject, entry, (extremes or {}).get(name, ()))
+            if entry.held is not NOT_YET or lacks == {NOT_YET}:  # or it would hide a real lack
+                self.read(subject, entry, (extremes or {}).get(name, ()))
         remark = f"at {self._when(then.time)} of the recording"
         return replace(trial, subjects=subjects, remark=remark)
 
