@@ -62,7 +62,7 @@ class Recomputed:
         timed = [(row["at_s"], step) for row in derivation for step in json.loads(row["steps"])]
         inquiry = inquiry_of(run, timed[0][1]["task"])
         self._world = _WorldAsItWas(inquiry.rig)
-        self._inquiry = inquiry = replace(inquiry, world=self._world)
+        self.inquiry = inquiry = replace(inquiry, world=self._world)
         self._steps = Steps([step for _, step in timed], inquiry)
         self._admitted: list[Outcome] = []
         self._latest: dict[Key, tuple[Outcome, Step]] = {}
@@ -119,14 +119,14 @@ class Recomputed:
             case {"kept": _}:
                 key, kept = steps.kept(step)
                 # A point only keeps one entry from another, as their number does here.
-                self._inquiry.kept[key, len(self._inquiry.kept)] = kept  # type: ignore[index]
+                self.inquiry.kept[key, len(self.inquiry.kept)] = kept  # type: ignore[index]
         return None
 
     def _outcome(self, claim: Obligation | None, step: Step) -> Outcome:
         if "not_run" in step:
             return not_run(step["not_run"])
         if claim is None:
-            return assemble([self._latest[each.key][0] for each in self._inquiry.objective])
+            return assemble([self._latest[each.key][0] for each in self.inquiry.objective])
         trials = [self._steps.trial(each, claim.breadth) for each in step["trials"]]
         argument = None
         if held := step.get("argument"):
@@ -140,5 +140,5 @@ class Recomputed:
     def _admit(
         self, claim: Obligation, trials: Sequence[Trial], argument: Argument | None
     ) -> Outcome:
-        self._inquiry.sampled.clear()  # or a step could borrow the samples of another claim
-        return admit(claim, trials, self._inquiry, argument)
+        self.inquiry.sampled.clear()  # or a step could borrow the samples of another claim
+        return admit(claim, trials, self.inquiry, argument)
