@@ -10,8 +10,9 @@ from contextlib import closing, nullcontext
 from dataclasses import replace
 
 import pytest
+from faults.cases import Case
 from stores import audited, on_record, restore, sql
-from test_properties import Episode
+from test_properties import world_of
 from virtual_world import POWERED, REGULATOR, WORKSHOP, VirtualWorld, regulator
 
 from cognizer_ros.auditing.audit import audit
@@ -54,30 +55,34 @@ CLAIMS = {
     "borrowed": """{do: {tap: down}, repeatable: true, check: strokes > 9,
         assumes: {moved: strokes > before(strokes)}}""",
     "hold": "{hold: soak, check: vout >= limit}",
-    "for": "{for: 50 ms, check: iin < 0.1 A}",
+    "for": "{for: 50 ms, check: vout >= limit}",
     "eventually": "{eventually: 400 ms, for: 150 ms, check: vout >= limit}",
     "argued": "power < 1 W",
     "gate": "{gate: true, check: iin < 20 mA}",
 }
 
 
-def workshop(rng):
-    board = regulator(lead=rng.choice([0.05, 3]), reference=rng.choice([5, 5, 5, 4.7]))
+def workshop(names, **faults):
+    board = regulator(**faults)
 
     def truth(world):
         return (known := board(world)) | {"power": 0, "volts": known["vout"], "amps": known["iout"]}
 
-    names = dict.fromkeys([*rng.sample([*CLAIMS], 3), *["repair"] * (rng.random() < 0.2)])
-    claims = "".join(f"  {name}: {CLAIMS[name]}\n" for name in names)
-    options = {"subject": "SN-1", "params": rng.choice([(), ("limit=4.5 V",)])}
-    world = VirtualWorld(RIG, truth, broken={"meter.vout"} if rng.random() < 0.1 else set())
-    return world, f"{HEAD}claims:\n{claims}", options
+    claims = "".join(f"  {name}: {CLAIMS[name]}\n" for name in dict.fromkeys(names))
+    return VirtualWorld(RIG, truth), f"{HEAD}claims:\n{claims}"
+
+
+def random_workshop(rng):
+    names = [*rng.sample([*CLAIMS], 3), *["repair"] * (rng.random() < 0.2)]
+    world, text = workshop(names, lead=rng.choice([0.05, 3]), reference=rng.choice([5, 5, 5, 4.7]))
+    world.broken |= {"meter.vout"} if rng.random() < 0.1 else set()
+    return world, text, {"subject": "SN-1", "params": rng.choice([(), ("limit=4.5 V",)])}
 
 
 def random_rig(rng):
-    episode = Episode(rng.getrandbits(32))
-    world = episode.world(broken={channel for channel in episode.error if rng.random() < 0.05})
-    return world, episode.task(60), {}
+    case = Case(rng.getrandbits(32))
+    world = world_of(case, broken={channel for channel in case.error if rng.random() < 0.05})
+    return world, case.task(60), {}
 
 
 def without_raw(world):
@@ -88,7 +93,7 @@ def without_raw(world):
 
 def seeded_run(seed, ledger):
     rng = random.Random(seed)
-    world, text, options = (workshop if seed % 3 else random_rig)(rng)
+    world, text, options = (random_workshop if seed % 3 else random_rig)(rng)
     if rng.random() < 0.2:
         without_raw(world)
     if rng.random() < 0.1:
@@ -108,7 +113,12 @@ def seeded_run(seed, ledger):
 @pytest.fixture(scope="module")
 def seeded(tmp_path_factory):
     with closing(Ledger(store := tmp_path_factory.mktemp("seeded"))) as ledger:
-        return store, [seeded_run(seed, ledger) for seed in range(120)]
+        boards = ({}, {"lead": 3, "reference": 4.7})
+        alone = (workshop([name], **faults) for name in CLAIMS for faults in boards)
+        runs = [
+            on_record(world, ledger, text, subject="SN-1", repair=True) for world, text in alone
+        ]
+        return store, runs + [seeded_run(seed, ledger) for seed in range(100)]
 
 
 def reseal(store, run):
@@ -129,12 +139,13 @@ def test_runs_of_every_kind_hold_and_recompute_to_the_same_words(seeded):
         for ours, told in zip(result.recomputed.report.claims, report["claims"], strict=True):
             if told["status"] in ("passed", "failed"):
                 assert ours.reason == told["reason"], seed
-                seen |= {told["name"], f"{told['name']} {told['status']}"}
+                seen.add((told["name"], told["status"]))
                 seen |= {"proposed"} if told["backbone"] != "written" else set()
         seen |= {"repaired"} if report["repaired"] else set()
         seen |= {"kept"} if any(each["source_run"] for each in report["evidence"]) else set()
         seen |= {"voided"} if "vouched" in report["reason"] else set()
-    assert seen >= {*CLAIMS, "moved passed", "hold failed", "total failed", "argued passed"}
+    assert seen >= {(name, "passed") for name in {*CLAIMS, "moved"} - {"fair", "borrowed"}}
+    assert seen >= {(name, "failed") for name in ("total", "fair", "hold", "for", "eventually")}
     assert seen >= {"verified", "refuted", "inconclusive", "interrupted"}
     assert seen >= {"proposed", "repaired", "kept", "voided"}
 
