@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from cognizer_ros.core.devices import Description
 from cognizer_ros.core.evidence import ANY_MOMENT, Moment, Reading, Subject
 from cognizer_ros.core.inquiry import Inquiry
-from cognizer_ros.core.revive import revive
+from cognizer_ros.core.revive import revive_rig
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import State
 from cognizer_ros.core.si import from_float
@@ -22,7 +21,7 @@ from cognizer_ros.store.archive import Row
 
 def inquiry_of(run: Row, amended: Mapping[str, Any] | None = None) -> Inquiry:
     """With nothing read yet. `amended` is how the task that was run differs from its text."""
-    rig = Rig(revive(Description, device) for device in json.loads(run["devices"]))
+    rig = revive_rig(run["devices"])
     if amended and (why := amended.get("why_no_claims")):
         task = Task(run["goal"], why_no_claims=why)
     else:

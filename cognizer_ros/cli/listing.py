@@ -2,9 +2,11 @@
 
 import json
 import sys
+from collections.abc import Callable
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 import click
 
@@ -15,6 +17,26 @@ from cognizer_ros.core.exit_status import ExitStatus
 
 _STATUSES = ("verified", "refuted", "inconclusive", "running", "interrupted", "error", "retracted")
 _MOMENT = click.DateTime(["%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M:%S%z"])
+_FILTERS = (
+    click.option("--task", metavar="TEXT", help="Part of the task file's name, or of its goal."),
+    click.option("--meta", multiple=True, metavar="NAME=VALUE", help="As it was given to the run."),
+    click.option(
+        "--since", type=_MOMENT, metavar="DATE", help="Such as 2027-01-31, in local time."
+    ),
+    click.option("--until", type=_MOMENT, metavar="DATE", help="Only those begun before it."),
+)
+_Command = TypeVar("_Command", bound=Callable[..., None])
+
+
+def filters(command: _Command) -> _Command:
+    """The options that select runs."""
+    for option in reversed(_FILTERS):
+        command = option(command)
+    return command
+
+
+def by_name(meta: tuple[str, ...]) -> dict[str, str]:
+    return {name.strip(): text.strip() for name, _, text in (m.partition("=") for m in meta)}
 
 
 @click.command()
@@ -22,10 +44,7 @@ _MOMENT = click.DateTime(["%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%S", "%Y
     "--status", "statuses", multiple=True, type=click.Choice(_STATUSES), help="May be repeated."
 )
 @click.option("--subject", metavar="ID", help="The unit under test.")
-@click.option("--task", metavar="TEXT", help="Part of the task file's name, or of its goal.")
-@click.option("--meta", multiple=True, metavar="NAME=VALUE", help="As it was given to the run.")
-@click.option("--since", type=_MOMENT, metavar="DATE", help="Such as 2027-01-31, in local time.")
-@click.option("--until", type=_MOMENT, metavar="DATE", help="Only those begun before it.")
+@filters
 @click.option(
     "--limit",
     type=click.IntRange(0, 10**9),
@@ -53,9 +72,8 @@ def runs(
         from cognizer_ros.store.archive import Archive
         from cognizer_ros.store.listing import Selection, listed
 
-        pairs = {name.strip(): text.strip() for name, _, text in (m.partition("=") for m in meta)}
         with Archive(store) as archive:
-            every = listed(archive, Selection(statuses, subject, task, pairs, since, until))
+            every = listed(archive, Selection(statuses, subject, task, by_name(meta), since, until))
             found = [*islice(every, limit or None)]
             has_more = next(every, None) is not None
         if as_json:

@@ -9,7 +9,9 @@ from cognizer_ros.cli.auditing import audit_command, explain_command
 from cognizer_ros.cli.exiting import exit_with
 from cognizer_ros.cli.listing import runs
 from cognizer_ros.cli.regime import regime
+from cognizer_ros.cli.reporting import report
 from cognizer_ros.cli.schema import schema
+from cognizer_ros.cli.yielding import yield_
 
 _FAULTS = (
     "Faults of the bench: short, lossy-lead, drifted-reference, thermal-foldback. Of the rover: "
@@ -374,3 +376,5 @@ main.add_command(runs)
 main.add_command(regime)
 main.add_command(audit_command)
 main.add_command(explain_command)
+main.add_command(report)
+main.add_command(yield_)

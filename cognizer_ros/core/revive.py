@@ -1,5 +1,6 @@
 """From the JSON that `plain` gave, in this release or an earlier one, back to the core's values."""
 
+import json
 import re
 from collections.abc import Callable
 from dataclasses import MISSING, Field, fields
@@ -8,6 +9,8 @@ from enum import Enum
 from functools import cache, lru_cache
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
+from cognizer_ros.core.devices import Description
+from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting, Settings, Value
 from cognizer_ros.core.si import NUMBER, from_float
 from cognizer_ros.core.standing import Standing
@@ -20,6 +23,11 @@ def revive(kind: type[_Kind], data: Any) -> _Kind:
     """A field that `data` lacks takes its default, or is empty."""
     revived: _Kind = _reviver(kind)(data)  # type: ignore[arg-type]  # mypy doubts that it is hashable
     return revived
+
+
+def revive_rig(devices: str) -> Rig:
+    """From the JSON text of its descriptions."""
+    return Rig(revive(Description, device) for device in json.loads(devices))
 
 
 def revive_settings(texts: dict[str, str]) -> Settings:

@@ -7,13 +7,13 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from cognizer_ros.core.devices import Description
 from cognizer_ros.core.entries import Phase
 from cognizer_ros.core.errors import InputError, StoreError
 from cognizer_ros.core.report import Report, Status, Verdict
-from cognizer_ros.core.revive import revive
+from cognizer_ros.core.revive import revive, revive_rig
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting
+from cognizer_ros.core.standing import Standing
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.task_file import read_task
 from cognizer_ros.reports.measurements import Measurer
@@ -100,6 +100,9 @@ class Dossier:
             "verdict": None,
             "status": self.status.word,
             "reason": row["reason"] or _ENDINGS.get(self.status.word, ""),
+            "standing": min(
+                (each["standing"] for each in evidence), key=Standing.parse, default=None
+            ),
             "required_standing": row["required_standing"],
             "repaired": bool(repairs),
             "safe": not unsafe,
@@ -158,9 +161,5 @@ def _decoded(row: Row) -> Row:
 
 
 # A line's runs share a few rigs and tasks.
-@lru_cache(maxsize=8)
-def _rig(devices: str) -> Rig:
-    return Rig(revive(Description, device) for device in json.loads(devices))
-
-
+_rig = lru_cache(maxsize=8)(revive_rig)
 _measurer = lru_cache(maxsize=8)(Measurer)

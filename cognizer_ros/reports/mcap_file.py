@@ -28,6 +28,8 @@ from cognizer_ros.nodes.wire import fill
 from cognizer_ros.reports.dossier import Dossier
 from cognizer_ros.reports.frames import image_format
 
+_MOST_CHANNELS = 200
+"""For each to get a topic of its own, to plot."""
 _CDR = (b"\0\0\0", b"\0\1\0")
 
 
@@ -67,6 +69,8 @@ def _of_run(dossier: Dossier) -> Iterator[_Message]:
     report = dossier.report
     for reading in report.evidence:
         yield _message(reading.at_s, "/cognizer/evidence", fill(msg.Evidence(), reading))
+    are_few = len({reading.channel for reading in report.evidence}) <= _MOST_CHANNELS
+    for reading in report.evidence if are_few else ():
         value = reading.value
         plain = String(data=value) if isinstance(value, str) else Float64(data=float(value))
         yield _message(reading.at_s, _topic("readings", reading.channel), plain)

@@ -4,10 +4,10 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from pydantic import BaseModel, Field
+from pydantic import ConfigDict, Field
 
 from cognizer_ros.core.checks.check import Check, Formula, Operand, Operands, earlier_name
 from cognizer_ros.core.checks.substitution import names_in
@@ -22,6 +22,7 @@ from cognizer_ros.core.totals import totals_over
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.lets import Let, Lets, read_lets
 from cognizer_ros.files.params import read_params
+from cognizer_ros.files.schema import Section, validate
 
 _RELATION = r"[<>=!]=|[<>≤≥≠]|\bwithin\b|\bof\b"
 _TOTAL = re.compile(r"(spread|min|max)\s*\((.*)\)")
@@ -43,6 +44,10 @@ class Measurement(NamedTuple):
     """It is one point of a total across a sweep."""
     has_fixed_limits: bool = True
     """They depend on no reading."""
+    is_strict: bool = False
+    """A value on a limit breaks it."""
+    is_early: bool = False
+    """It came before an `eventually` had come true, and so counts for nothing."""
 
     @property
     def value(self) -> float:
@@ -55,9 +60,11 @@ class Measurement(NamedTuple):
     @property
     def status(self) -> Status:
         """Where it lies. Its claim may ask for more than that."""
-        floor = -math.inf if self.floor is None else self.floor
-        ceiling = math.inf if self.ceiling is None else self.ceiling
-        if self.high < floor or self.low > ceiling:
+        if self.is_early:
+            return Status.NOT_RUN
+        floor, ceiling = open_ended(self.floor, self.ceiling)
+        room = min(self.high - floor, ceiling - self.low)
+        if room < 0 or (room == 0 and self.is_strict):
             return Status.FAILED
         return Status.PASSED if floor <= self.low and self.high <= ceiling else Status.INCONCLUSIVE
 
@@ -65,11 +72,22 @@ class Measurement(NamedTuple):
     def margin(self) -> float:
         """From its value to the nearer limit, as a share of half the band or of a lone limit."""
         floor, ceiling, value = self.floor, self.ceiling, self.value
+        if self.is_early:
+            return math.inf
         if floor is not None and ceiling is not None:
             return min(value - floor, ceiling - value) / ((ceiling - floor) / 2 or 1)
         if floor is not None:
             return (value - floor) / (abs(floor) or 1)
         return math.inf if ceiling is None else (ceiling - value) / (abs(ceiling) or 1)
+
+
+def open_ended(floor: float | None, ceiling: float | None) -> tuple[float, float]:
+    return -math.inf if floor is None else floor, math.inf if ceiling is None else ceiling
+
+
+@lru_cache(maxsize=1024)
+def is_strict(check: str) -> bool:
+    return not re.search(r"[<>]=|[≤≥]|\bwithin\b", check)
 
 
 def show_interval(low: float, high: float, unit: str) -> str:
@@ -87,7 +105,11 @@ class _Comparison:
     """Of a total: the same at one point."""
 
 
-class _Named(BaseModel):
+class _Written(Section):
+    """The parts of a task that its report does not repeat."""
+
+    model_config = ConfigDict(extra="ignore")
+    claims: dict[str, object] = Field(default_factory=dict)
     params: dict[str, str | None] = Field(default_factory=dict)
     let: dict[str, Let] = Field(default_factory=dict)
 
@@ -100,6 +122,19 @@ class Measurer:
 
     def measure(self, claim: ClaimReport, readings: Sequence[Evidence]) -> list[Measurement]:
         """At each state, and in a watch at each sample, from the most accurate channel."""
+        found = self._measure(claim, readings)
+        if is_strict(claim.check):
+            found = [each._replace(is_strict=True) for each in found]
+        if claim.status is Status.PASSED and len(found) > 1:
+            found = [m if m.status is Status.PASSED else m._replace(is_early=True) for m in found]
+        return found
+
+    def is_awaited(self, claim: ClaimReport) -> bool:
+        """Of a claim of the objective: it has an `eventually`."""
+        written = self._written.claims.get(claim.name) if "eventually" in self._task else None
+        return isinstance(written, dict) and "eventually" in written
+
+    def _measure(self, claim: ClaimReport, readings: Sequence[Evidence]) -> list[Measurement]:
         if (key := (claim.check, bool(claim.limits))) not in self._known:
             others = {*names_in(claim.check)} - {*KEYWORDS, *(c.quantity for c in claim.limits)}
             self._known[key] = self._comparisons(claim.check) if others else None
@@ -116,11 +151,17 @@ class Measurer:
         return [m for c in comparisons for m in _worked_out(c, finest, with_totals=is_settled)]
 
     @cached_property
+    def _document(self) -> Document:
+        return Document("task", self._task)
+
+    @cached_property
+    def _written(self) -> _Written:
+        return validate(self._document, _Written, self._document.data)
+
+    @cached_property
     def _lets(self) -> Lets:
-        document = Document("task", self._task)
-        named = _Named.model_validate(document.data)
-        params = read_params(document, named.params, self._params, self._rig)
-        return read_lets(document, named.let, params, self._rig)
+        params = read_params(self._document, self._written.params, self._params, self._rig)
+        return read_lets(self._document, self._written.let, params, self._rig)
 
     def _comparisons(self, check: str) -> list[_Comparison]:
         if len(_split(check, r"\bor\b|\bnot\b")) > 1:

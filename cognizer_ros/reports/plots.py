@@ -1,5 +1,6 @@
 """The geometry of readings against their limits: on one line, and along a sweep or a watch."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -14,6 +15,7 @@ from cognizer_ros.reports.scale import Scale
 WIDTH, HEIGHT = 480, 250
 LEFT, RIGHT, TOP, BOTTOM = 62, 466, 24, 208
 _MOST_MARKS, _MOST_DOTS, _MOST_SERIES, _MOST_VERTICES = 12, 60, 6, 800
+_TROUBLED = (Status.FAILED, Status.INCONCLUSIVE)
 
 
 class Mark(NamedTuple):
@@ -43,7 +45,7 @@ def by_name(measurements: Sequence[Measurement]) -> dict[str, list[Measurement]]
 
 def gauges(measurements: Sequence[Measurement]) -> list[Gauge]:
     """One for each thing compared, the one nearest to failing first."""
-    limited = [m for m in measurements if not m.is_part and (m.floor, m.ceiling) != (None, None)]
+    limited = [m for m in measurements if not m.is_part and math.isfinite(m.margin)]
     return sorted(map(_gauge, by_name(limited).values()), key=lambda gauge: gauge.worst.margin)
 
 
@@ -138,7 +140,7 @@ def _curve(name: str, points: list[Measurement], outdated: list[Measurement]) ->
         of = _thinned(of)
         placed = [(x(across(point)), _mark(point, y), point) for point in of]
         is_dense = len(placed) > _MOST_DOTS
-        dotted = [p for p in placed if not is_dense or p[2].status is not Status.PASSED]
+        dotted = [p for p in placed if not is_dense or p[2].status in _TROUBLED]
         outline = [(at, m.low) for at, m, _ in placed] + [(at, m.high) for at, m, _ in placed[::-1]]
         return Series(
             label,

@@ -1,0 +1,1 @@
+"""What many runs of one task say about a line: yield, causes and capability."""
