@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from pydantic import ConfigDict, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from cognizer_ros.core.checks.check import Check, Formula, Operand, Operands, earlier_name
 from cognizer_ros.core.checks.substitution import names_in
@@ -22,7 +22,6 @@ from cognizer_ros.core.totals import totals_over
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.lets import Let, Lets, read_lets
 from cognizer_ros.files.params import read_params
-from cognizer_ros.files.schema import Section, validate
 
 _RELATION = r"[<>=!]=|[<>≤≥≠]|\bwithin\b|\bof\b"
 _TOTAL = re.compile(r"(spread|min|max)\s*\((.*)\)")
@@ -105,10 +104,9 @@ class _Comparison:
     """Of a total: the same at one point."""
 
 
-class _Written(Section):
+class _Written(BaseModel):
     """The parts of a task that its report does not repeat."""
 
-    model_config = ConfigDict(extra="ignore")
     claims: dict[str, object] = Field(default_factory=dict)
     params: dict[str, str | None] = Field(default_factory=dict)
     let: dict[str, Let] = Field(default_factory=dict)
@@ -156,7 +154,10 @@ class Measurer:
 
     @cached_property
     def _written(self) -> _Written:
-        return validate(self._document, _Written, self._document.data)
+        try:
+            return _Written.model_validate(self._document.data)
+        except (InputError, ValidationError):  # it was written for an earlier release
+            return _Written()
 
     @cached_property
     def _lets(self) -> Lets:
