@@ -5,20 +5,25 @@ import uuid
 from collections import Counter
 from contextlib import ExitStack
 from decimal import Decimal
+from itertools import pairwise
+from pathlib import Path
 
 import pytest
-from cognizer_ros.action import Perform
+from cognizer_ros.action import Perform, Solve
 from cognizer_ros.msg import Value
 from cognizer_ros.srv import Intervene, Lease
 from conftest import eventually
 from rclpy.action import ActionServer
 from rclpy.node import Node
 from rclpy.service import Service
+from std_msgs.msg import String
 from test_nodes import Caller
 from virtual_world import WORKSHOP, VirtualWorld
 
+from cognizer_ros.core.devices import Description
 from cognizer_ros.core.errors import DeviceError
 from cognizer_ros.core.report import Watcher
+from cognizer_ros.core.rig import Rig
 from cognizer_ros.drivers.base import Identity, Sample, SteadyClock
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.request import SolveRequest
@@ -27,9 +32,10 @@ from cognizer_ros.nodes import retries
 from cognizer_ros.nodes.device_node import DeviceNode
 from cognizer_ros.nodes.sent_goal import GoalClient, SentGoal
 from cognizer_ros.nodes.solver_node import SolverNode
-from cognizer_ros.nodes.spinning import soon, spinning
+from cognizer_ros.nodes.spinning import ros_context, soon, spinning
 from cognizer_ros.runtime import requests
 from cognizer_ros.runtime.device import Device
+from cognizer_ros.runtime.lease_keeper import LeaseKeeper
 from cognizer_ros.runtime.station import Station
 
 SERIAL = "driver: serial, identify: {query: I, expect: I}"
@@ -221,3 +227,59 @@ def test_a_refusal_that_was_lost_is_asked_for_again():
     with pytest.raises(DeviceError, match="load is leased to other"):
         world.run("check: iin < 1 A")
     assert world.clock.time < 0.5
+
+
+def test_two_solvers_in_one_namespace_run_nothing_until_one_has_gone(shop):
+    def solver():
+        node = SolverNode(shop.namespace, shop.contexts[1], shop.folder)
+        node.offer_action()
+        return spinning(node)
+
+    def ask():
+        ends = []
+        goal = Solve.Goal(task="check: warmth > 0")
+        soon(caller, lambda: SentGoal(client, goal, lambda _, end: ends.append(end)))
+        return eventually(lambda: ends)[0]
+
+    caller, present = shop.caller().node, []
+    client = GoalClient(caller, Solve, "solver/solve")
+    caller.create_subscription(String, "solver/_presence", lambda m: present.append(m.data), 10)
+    with solver():
+        with solver():
+            eventually(lambda: sum(count > 1 for count in Counter(present).values()) == 2)
+            assert "two solvers are running" in ask().error and not shop.instruments.heard
+        assert eventually(lambda: ask().report.verdict) == "verified"
+
+
+def test_rigs_on_a_slow_link_are_released_last_touched_first_and_none_lapses_meanwhile():
+    names, round_trip_s = [f"d{n}" for n in range(12)], 0.25
+    keeper = LeaseKeeper("me", Rig(Description(n, peers=(n,)) for n in names), lambda *_: None)
+    sent, heard = [], 0
+    for now in (tick / 100 for tick in range(1000)):
+        if now == 1:
+            keeper.release(names[::-1], now)
+        while heard < len(sent) and sent[heard].sent_at + round_trip_s <= now:
+            keeper.hear(sent[heard], requests.LeaseAnswer(held=True), now)
+            heard += 1
+        sent += keeper.calls(now, moving=False)
+    releases = [call for call in sent if call.request.operation is requests.Operation.RELEASE]
+    assert keeper.finished and [call.device for call in releases] == names[::-1]
+    assert all(b.sent_at - a.sent_at > round_trip_s - 0.001 for a, b in pairwise(releases))
+    times = [call.sent_at for call in sent if call.device == "d0"]
+    assert max(b - a for a, b in pairwise(times)) < requests.LEASE_S / 2
+
+
+def test_a_client_keeps_nothing_of_its_goals_and_leaves_nothing_open(contexts):
+    def opened():
+        return len(list(Path("/proc/self/fd").iterdir()))
+
+    def visit():
+        with ros_context() as context, spinning(Node("visitor", context=context)) as node:
+            client = GoalClient(node, Solve, "nobody/solve")
+            client.send_goal_async(Solve.Goal()).cancel()
+            assert not client._futures
+        return client
+
+    kept, before = [visit()], opened()
+    kept.append(visit())
+    assert opened() <= before

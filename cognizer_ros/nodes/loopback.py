@@ -21,8 +21,8 @@ def listening_on_loopback(domain: int) -> Iterator[None]:
     """For the participant that is made meanwhile."""
     earlier = _sockets()
     yield
-    # RTPS numbers them from 7400, and Fast DDS takes a few more from 7000.
-    ports = range(7000 + 250 * domain, 7650 + 250 * domain)
+    # Fast DDS takes a few below those of RTPS, whatever the domain. Its other sockets only send.
+    ports = {*range(7000, 7400), *range(first := 7400 + 250 * domain, first + 250)}
     for descriptor, _ in _sockets() - earlier:
         with suppress(OSError), socket.socket(fileno=socket.dup(descriptor)) as opened:
             is_udp = opened.type == socket.SOCK_DGRAM and opened.family in _INTERNET
