@@ -154,6 +154,17 @@ def test_a_channel_that_stays_too_slow_gives_the_same_verdict_run_after_run():
     assert {world.grow(POWER)["verdict"] for _ in range(5)} == {"verified"}
 
 
+def test_a_claim_that_waits_behind_an_overdue_read_descends_too():
+    text = (
+        METERS % "dc current"
+        + ANALYSER % ", price: 0.5 s}, heat: {query: H, unit: degC, price: 0.1 s"
+    )
+    world = VirtualWorld(text, fixed(heat=30, watts=2.5, u=5, i=0.5), {"analyser.heat": 20})
+    result = world.grow("budget: 2 s\nclaims: {cool: heat <= 50 degC, frugal: watts <= 3 W}")
+    assert world.count("analyser.watts") == 0
+    assert (result.statuses["cool"], result.statuses["frugal"]) == ("not_run", "passed")
+
+
 def test_a_slow_measurement_that_comes_in_time_beats_the_argument():
     text = METERS % "dc current" + ANALYSER % ""
     world = VirtualWorld(text, fixed(watts=9, u=5, i=0.5), {"analyser.watts": 1.8})

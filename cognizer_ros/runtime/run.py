@@ -353,10 +353,15 @@ class Run:
         """The read goes on, but the claims that could descend are told while there is time to."""
         if len(job.channels) == 1:
             self._prices.raise_to(job.channels[0], waited_s)
-        for channel in job.channels:
-            reason = f"{channel.name} has not answered in {waited_s:.2g} s"
+        device = self._rig.devices[job.channels[0].device]
+        queued = device.channels if device.reads_at_once == 1 else ()
+        for channel in dict.fromkeys((*job.channels, *queued)):
+            is_asked = channel in job.channels
+            silent = channel.name if is_asked else device.name
+            reason = f"{silent} has not answered in {waited_s:.2g} s"
             for read in self._agenda.served_by(channel, job.state, job.moment):
-                if read.may_descend:
+                is_held_up = is_asked or all(c.device == device.name for c in read.channels)
+                if read.may_descend and is_held_up:
                     self._answer(read, Unavailable(reason, unaffordable=True, overdue=True))
 
     def _observed(self, channel: Channel, seen: Observation, subject: Subject) -> None:
