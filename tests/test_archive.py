@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 from conftest import eventually
-from stores import read_only, restore, sql
+from stores import audited, read_only, restore, sql
 
 from cognizer_ros.core.errors import InputError, StoreError
 from cognizer_ros.store.archive import Archive, RunStatus
@@ -93,10 +93,12 @@ def test_a_run_shows_as_running_and_once_killed_as_interrupted_with_all_that_it_
     with Archive(lab.store) as archive:
         run = archive.resolve("last")
         assert archive.status(run).word == "running"
+        assert audited(lab.store, run).unaudited == ["what is yet to come: it is still running"]
         process.kill()
         process.wait()
         assert archive.status(run).word == "interrupted"
         phases = [row["phase"] for row in archive.rows("actions", run)]
         assert phases.count("commanded") == phases.count("acknowledged") == sent
         assert [*archive.rows("readings", run)]
+    assert audited(lab.store, run).holds
     eventually(lab.is_safe)

@@ -65,7 +65,7 @@ def test_without_permission_it_describes_observes_and_solves_but_sets_nothing(la
             ):
                 assert refusal in await call("solve", task=task, repair=True)
             assert "Did you mean 'vout'" in await call("observe", quantities=["vuot"])
-            assert "no finished run" in await call("fetch_run", run="' OR 1 --")
+            assert "holds no run" in await call("fetch_run", run="' OR 1 --")
 
     anyio.run(session)
     assert lab.commands == []

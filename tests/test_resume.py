@@ -74,13 +74,13 @@ def test_whenever_it_dies_no_do_is_repeated_and_no_verdict_is_wrong(ledger):
     for steps in count(1, 2):
         world, subject = VirtualWorld(WORKSHOP), f"SN{steps}"
         run = on_record(world, ledger, PRESSING, steps=steps, subject=subject)
-        if ledger.report(run):
+        if audited(ledger.path.parent, run).report:
             break
         if steps % 3 == 0:  # and dies again
             again = on_record(
                 restarted(world), ledger, PRESSING, steps=steps // 2, subject=subject, resume=run
             )
-            if ledger.report(again):
+            if audited(ledger.path.parent, again).report:
                 continue
         result = resume(world, ledger, PRESSING, subject=subject)
         pressed = [world.commands.count((control, "down")) for control in ("press", "tap")]

@@ -10,7 +10,7 @@ from unittest.mock import patch
 import pytest
 from conftest import COGNIZER, TASK
 from stores import audited, on_record, read_only, restore, sql
-from virtual_world import REGULATOR, VirtualWorld
+from virtual_world import POWERED, REGULATOR, WORKSHOP, VirtualWorld
 
 from cognizer_ros.core.entries import Acted, Phase, Priced
 from cognizer_ros.core.errors import StoreError
@@ -94,12 +94,18 @@ def test_a_write_that_fails_leaves_no_trace_in_the_digest(tmp_path):
     assert (result.status.word, result.holds) == ("error", True)
 
 
-def test_only_the_end_of_a_run_waits_for_the_disk(tmp_path):
+def test_a_run_waits_for_the_disk_before_a_do_and_at_its_end_and_at_no_other_time(tmp_path):
+    world, waits = VirtualWorld(WORKSHOP), []
+    text = f"{POWERED}claims: {{on: vout > 4 V, pressed: {{do: {{press: down}}, check: strokes == 1}}}}"
+
+    def see(statement):
+        if statement == "PRAGMA synchronous = FULL":
+            waits.append((("press", "down") in world.commands, world.is_safe()))
+
     with closing(Ledger(tmp_path)) as ledger, ledger.reading() as database:
-        database.set_trace_callback((statements := []).append)
-        VirtualWorld().attempt(ledger, REGULATOR)
-    start, end = (statements.index(f"PRAGMA synchronous = {mode}") for mode in ("FULL", "NORMAL"))
-    assert statements[start + 2].startswith("UPDATE runs") and statements[end - 1] == "COMMIT"
+        database.set_trace_callback(see)
+        on_record(world, ledger, text)
+    assert waits == [(False, False), (True, True)]
 
 
 def test_runs_that_share_a_store_and_its_migration_each_hold(tmp_path):

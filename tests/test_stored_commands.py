@@ -161,6 +161,6 @@ def test_a_real_run_audits_from_a_read_only_copy_with_no_bench_and_no_ros(lab):
     )
     assert (done.returncode, done.stdout.splitlines()[0]) == (
         0,
-        f"holds: run {result['run']}, verified",
+        f"holds: run {result['run']}, verified after repair (simulated)",
     )
     assert "cognizer_ros.core.admission" in done.stderr and "rclpy" not in done.stderr

@@ -59,7 +59,14 @@ class Audit:
     @property
     def as_json(self) -> Row:
         told = ("holds", "problems", "unaudited", "checks", "digest")
-        return {"run": self.run, "status": self.status.word} | {n: getattr(self, n) for n in told}
+        report = self.report or {}
+        return {
+            "run": self.run,
+            "status": self.status.word,
+            "standing": report.get("standing"),
+            "repaired": bool(report.get("repaired")),
+            **{name: getattr(self, name) for name in told},
+        }
 
 
 def audit(archive: Archive, run: str, expected: str | None = None) -> Audit:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from datetime import datetime, timezone
+from datetime import datetime
 from pathlib import Path
 
 import yaml
@@ -18,6 +18,7 @@ from cognizer_ros.regime import carrying_over, exchange, kept, retraction
 from cognizer_ros.regime.history import History, Version
 from cognizer_ros.reports.regime import differences, show_differences, show_retraction, summary
 from cognizer_ros.store.archive import Archive
+from cognizer_ros.store.layout import stamp
 from cognizer_ros.store.ledger import Ledger, default_store
 
 _LISTED = 10
@@ -108,9 +109,7 @@ def retract(
     with Archive(store) as archive, archive.reading() as database:
         runs = [*map(archive.resolve, named)]
         if device:
-            since, until = (
-                t and t.astimezone(timezone.utc).isoformat(timespec="milliseconds") for t in period
-            )
+            since, until = (moment and stamp(moment) for moment in period)
             if not (runs := retraction.read_by(database, device, since or "", until or "~")):
                 raise InputError(f"no run{' in that time' * any(period)} read '{device}'.")
         resting, version = retraction.resting_on(database, runs), None

@@ -1,18 +1,20 @@
 """Stored runs as lines of text: a list of them, an audit, and one claim explained."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from heapq import merge
 from itertools import groupby
 from typing import Any
 
-from cognizer_ros.core.report import Status
+from cognizer_ros.core.report import Status, Verdict
 from cognizer_ros.core.settings import show_value
 from cognizer_ros.core.si import from_float, show_age, show_error
 from cognizer_ros.core.text import printable
 from cognizer_ros.reports.wording import MARKS, verdict_in_words
 
 Row = Mapping[str, Any]
+_VERDICTS = tuple(verdict.value for verdict in Verdict)
 _SHOWN = 20
 _WIDEST_COLUMN = 40
 
@@ -26,7 +28,7 @@ def audit_lines(audit: Row) -> Iterator[str]:
     word = (
         "does not hold" if audit["problems"] else "holds in part" if audit["unaudited"] else "holds"
     )
-    yield printable(f"{word}: run {audit['run']}, {audit['status']}", "?")
+    yield printable(f"{word}: run {audit['run']}, {_status(audit)}", "?")
     count = audit["checks"]
     lines: list[tuple[str, str]] = [
         *(("problem", problem) for problem in _some(audit["problems"])),
@@ -45,10 +47,7 @@ def explanation_lines(told: Row) -> Iterator[str]:
         "readings": _readings(told["evidence"], claim),
         "history": _history(told["checks"], told["repairs"]),
         "beneath it": [*map(_beneath, told["beneath"])],
-        "choices": [
-            (d["route"], d["channel"] or d["subject"], d.get("reason", ""))
-            for d in told["decisions"]
-        ],
+        "choices": _choices(told["decisions"]),
     }
     for title, rows in sections.items():
         if rows:
@@ -56,10 +55,7 @@ def explanation_lines(told: Row) -> Iterator[str]:
 
 
 def _run(run: Row) -> tuple[str, ...]:
-    status = run["status"]
-    if run["safe"] is not None:
-        status = verdict_in_words(status, run["standing"], repaired=run["repaired"])
-    status = f"retracted, was {run['status']}" if run["retracted"] is not None else status
+    status = _status(run) if run["retracted"] is None else f"retracted, was {run['status']}"
     return (
         run["run"],
         datetime.fromisoformat(run["started_at"]).astimezone().isoformat(" ", "seconds")[:19],
@@ -68,6 +64,19 @@ def _run(run: Row) -> tuple[str, ...]:
         run["task_name"].rpartition("/")[2],
         run["goal"],
     )
+
+
+def _status(run: Row) -> str:
+    if run["status"] not in _VERDICTS:
+        return str(run["status"])
+    return verdict_in_words(run["status"], run["standing"], repaired=run["repaired"])
+
+
+def _choices(decisions: Sequence[Row]) -> list[tuple[str, ...]]:
+    made = Counter(
+        (d["route"], d["channel"] or d["subject"], d.get("reason", "")) for d in decisions
+    )
+    return [(f"{count} ×", *choice) for choice, count in made.items()]
 
 
 def _facts(told: Row) -> Iterator[tuple[str, str]]:

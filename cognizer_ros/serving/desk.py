@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Collection, Sequence
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from cognizer_ros.core.task import Task
 from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.nodes.local import LocalNodes
 from cognizer_ros.proposers.replies import kinds
-from cognizer_ros.store.ledger import Ledger, default_store
+from cognizer_ros.store.archive import Archive
 
 Result = dict[str, Any]
 Cancelled = Callable[[], bool]
@@ -79,9 +78,11 @@ class Desk:
         return {key: value for key, value in result.items() if key not in _LONG}
 
     def fetch(self, run: str) -> Result:
-        with closing(Ledger(Path(self._options.store or default_store()))) as ledger:
-            if (report := ledger.report(run)) is None:
-                raise InputError(f"there is no finished run '{run}'.")
+        with Archive(Path(self._options.store) if self._options.store else None) as archive:
+            if (report := archive.report(run)) is None:
+                raise InputError(f"run '{run}' has reached no verdict.")
+            if (reason := archive.status(run).retracted) is not None:
+                raise InputError(f"run '{run}' was retracted: {reason}")
         return report
 
     def close(self) -> None:

@@ -1,7 +1,6 @@
 """Reads a ledger of any format and never changes it, also while a run is writing to it."""
 
 import json
-import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cognizer_ros.core.errors import InputError, StoreError
-from cognizer_ros.store.layout import columns, columns_in, format_of, store_error
+from cognizer_ros.store.layout import columns, columns_in, format_of, is_writable, store_error
 from cognizer_ros.store.ledger import FILE_NAME, default_store
 from cognizer_ros.store.presence import Presence
 
@@ -57,14 +56,13 @@ class Archive:
             for row in self.query("SELECT id FROM runs ORDER BY rowid DESC LIMIT 1"):
                 return str(row["id"])
             raise InputError(f"{self.path} holds no runs.")
-        start = run.encode(errors="replace").decode()
         after = "SELECT id FROM runs WHERE id >= ? ORDER BY id LIMIT ?"
-        nearest = [str(row["id"]) for row in self.query(after, (start, _LISTED_MATCHES + 1))]
-        if not (found := [each for each in nearest if start and each.startswith(start)]):
-            raise InputError(f"{self.path} holds no run '{start}'. `cognizer runs` lists them.")
-        if len(found) > 1 and found[0] != start:
+        nearest = [str(row["id"]) for row in self.query(after, (run, _LISTED_MATCHES + 1))]
+        if not (found := [each for each in nearest if run and each.startswith(run)]):
+            raise InputError(f"{self.path} holds no run '{run}'. `cognizer runs` lists them.")
+        if len(found) > 1 and found[0] != run:
             listed = ", ".join(found[:_LISTED_MATCHES]) + ", …" * (len(found) > _LISTED_MATCHES)
-            raise InputError(f"several runs begin with '{start}': {listed}. Give more of the id.")
+            raise InputError(f"several runs begin with '{run}': {listed}. Give more of the id.")
         return found[0]
 
     def run(self, run: str) -> Row:
@@ -102,6 +100,8 @@ class Archive:
 
     def query(self, sql: str, values: Sequence[object] = ()) -> Iterator[Row]:
         """For questions about many runs. Rows are fetched as they are asked for."""
+        # An argument that is not UTF-8 was stored so too.
+        values = [v.encode(errors="replace").decode() if isinstance(v, str) else v for v in values]
         with self._reporting():
             cursor = self._database.execute(sql, values)
             names = [column[0] for column in cursor.description]
@@ -138,10 +138,13 @@ class Archive:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    """Readers and writers meet in a `-shm` file. Where there can be none, nobody is writing."""
+    """Readers and writers meet in a `-shm` file, so where there is none, nobody is writing.
+
+    One that may not write must not make that file, or no run could use it.
+    """
     path = path.resolve()
     uri = f"{path.as_uri()}?mode=ro"
-    if os.access(path.parent, os.W_OK) or Path(f"{path}-shm").exists():
+    if is_writable(path) or Path(f"{path}-shm").exists():
         return sqlite3.connect(uri, uri=True)
     if not Path(f"{path}-wal").exists():
         return sqlite3.connect(f"{uri}&immutable=1", uri=True)

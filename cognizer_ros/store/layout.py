@@ -3,10 +3,11 @@
 import os
 import sqlite3
 from contextlib import closing
+from datetime import datetime, timezone
 from functools import cache
 from pathlib import Path
 
-from cognizer_ros.core.errors import StoreError
+from cognizer_ros.core.errors import InputError, StoreError
 
 FORMAT_VERSION = 3
 _LOG_BYTES = 16 * 2**20
@@ -136,8 +137,6 @@ def store_error(path: Path, verb: str, error: sqlite3.Error | OSError) -> StoreE
     cause, advice = getattr(error, "strerror", None) or str(error), ""
     if type(error) is sqlite3.DatabaseError:  # its subclasses are for all but damage
         advice = " It is damaged. Restore it from a copy, or choose another --store."
-    elif verb == "written" and _is_read_only(path):
-        advice = " It is read-only. Choose another --store."
     elif cause == "database is locked":
         advice = " Another program is in the middle of changing it."
     elif cause == "disk I/O error":
@@ -145,9 +144,17 @@ def store_error(path: Path, verb: str, error: sqlite3.Error | OSError) -> StoreE
     return StoreError(f"{path} cannot be {verb}: {cause}.{advice}")
 
 
-def _is_read_only(path: Path) -> bool:
+def is_writable(path: Path) -> bool:
     """SQLite needs to write in its folder too."""
-    return any(os.access(p, os.F_OK) and not os.access(p, os.W_OK) for p in (path, path.parent))
+    return os.access(path.parent, os.W_OK) and (os.access(path, os.W_OK) or not path.exists())
+
+
+def stamp(moment: datetime) -> str:
+    """As times are stored, so that they sort as text. One without a zone is in local time."""
+    try:
+        return moment.astimezone(timezone.utc).isoformat(timespec="milliseconds")
+    except (OverflowError, ValueError):
+        raise InputError(f"{moment} is too far from now. Give a nearer date.") from None
 
 
 def columns_in(database: sqlite3.Connection) -> dict[str, list[str]]:

@@ -5,7 +5,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import astuple, dataclass
 from datetime import datetime, timezone
 from functools import lru_cache
@@ -20,8 +20,9 @@ from cognizer_ros.core.report import CheckReport, Consulted, Decision, RepairRep
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Settings
 from cognizer_ros.core.task import Policy, Task
+from cognizer_ros.planning.draft import TO_ACT
 from cognizer_ros.store.derivation import Derivation
-from cognizer_ros.store.layout import prepare, store_error
+from cognizer_ros.store.layout import is_writable, prepare, stamp, store_error
 from cognizer_ros.store.presence import Presence
 from cognizer_ros.store.seal import LOST_FRAME, Seal, compact, frame_digest
 
@@ -46,7 +47,7 @@ class _Record:
 class Ledger:
     """For one thread at a time. What a method has returned from survives the process's death.
 
-    Once `finish` has returned, the run also survives a power cut.
+    A run's end, and all up to each `do`, also survives a power cut.
     """
 
     def __init__(self, store: Path) -> None:
@@ -54,6 +55,8 @@ class Ledger:
         self._records: dict[str, _Record] = {}
         with self._reporting():
             store.mkdir(parents=True, exist_ok=True)
+            if not is_writable(self.path):  # SQLite would open it, and leave files beside it
+                raise StoreError(f"{self.path} is read-only. Choose another --store.")
             self._database = sqlite3.connect(self.path, _BUSY_TIMEOUT_S, check_same_thread=False)
             try:
                 with _alone_in(store):
@@ -74,12 +77,6 @@ class Ledger:
             return os.path.samestat(self._file, (store / FILE_NAME).stat())
         except OSError:
             return False
-
-    def report(self, run: str) -> dict[str, Any] | None:
-        """As `--json` gave it, if the run reached a verdict."""
-        with self._reporting():
-            row = self._database.execute("SELECT report FROM runs WHERE id = ?", (run,)).fetchone()
-        return dict(json.loads(row[0])) if row and row[0] else None
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -125,7 +122,10 @@ class Ledger:
     def write(self, run: str, entries: Iterable[tuple[float, Entry]]) -> None:
         derivation = self._records[run].derivation
         tables: dict[str, list[tuple[Any, ...]]] = {}
+        will_act = False
         for at_s, entry in entries:
+            # Were this lost in a power cut, a resumed run would do it again.
+            will_act |= isinstance(entry, Decision) and entry.reason == TO_ACT
             derivation.take(entry)
             if not isinstance(entry, Derived):
                 table, row = _row(entry)
@@ -133,7 +133,7 @@ class Ledger:
         if steps := derivation.new_steps():
             tables["derivation"] = [(run, at_s, compact(steps))]
         if tables:
-            with self._sealing(run):
+            with self._waiting_for_the_disk() if will_act else nullcontext(), self._sealing(run):
                 for table, rows in tables.items():
                     self._append(table, rows)
 
@@ -141,21 +141,14 @@ class Ledger:
         """Give a reading the frame that came after it, or say that none came."""
         newest = "SELECT rowid, note FROM readings WHERE run = ? AND id = ? ORDER BY rowid DESC"
         with self._sealing(run):
-            for place, note in self._database.execute(
-                f"{newest} LIMIT 1", (run, reading)
-            ).fetchall():
-                cells = frame, note if frame else note + LOST_FRAME
+            if found := self._database.execute(f"{newest} LIMIT 1", (run, reading)).fetchone():
+                cells = frame, found[1] + LOST_FRAME * (not frame)
                 update = "UPDATE readings SET raw = ?, note = ? WHERE rowid = ?"
-                self._database.execute(update, (*cells, place))
+                self._database.execute(update, (*cells, found[0]))
                 self._append("frames", [(run, reading, frame_digest(*cells))])
 
     def finish(self, run: str, result: Report | CognizerError) -> None:
-        end: dict[str, Any] = (
-            {"ended_at": now(), "reason": str(result)}
-            if isinstance(result, CognizerError)
-            else _end(result)
-        )
-        record = self._records[run]
+        record, end = self._records[run], {"ended_at": now(), **_ending(result)}
         # The slow part comes first, so that no other run waits for it.
         seal = record.seal.of_run(record.row | end)
         with self._waiting_for_the_disk(), self._sealing(run):
@@ -251,11 +244,11 @@ def _row(entry: Tabled) -> tuple[str, tuple[Any, ...]]:
             return "repairs", (claim, json.dumps(plain_settings(settings)))
 
 
-def _end(report: Report) -> dict[str, Any]:
-    told = {
-        name: report.as_json[name] for name in ("verdict", "reason", "safe", "standing", "repaired")
-    }
-    return {"ended_at": now(), **told, "report": json.dumps(report.as_json)}
+def _ending(result: Report | CognizerError) -> dict[str, Any]:
+    if isinstance(result, CognizerError):  # it may name a path that is not UTF-8
+        return {"reason": str(result).encode(errors="replace").decode()}
+    told = ("verdict", "reason", "safe", "standing", "repaired")
+    return {name: result.as_json[name] for name in told} | {"report": json.dumps(result.as_json)}
 
 
 def _cells(entry: dict[str, Any]) -> Iterator[Any]:
@@ -277,4 +270,4 @@ def _json(value: Any) -> str:
 
 
 def now() -> str:
-    return datetime.now(timezone.utc).isoformat(timespec="milliseconds")
+    return stamp(datetime.now(timezone.utc))

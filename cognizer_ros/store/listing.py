@@ -3,9 +3,10 @@
 import json
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime, timezone
+from datetime import datetime
 
 from cognizer_ros.store.archive import ERROR, INTERRUPTED, RUNNING, Archive, Row
+from cognizer_ros.store.layout import stamp
 
 RETRACTED = "retracted"
 _OF_STATUS = {
@@ -55,8 +56,7 @@ def _terms(selection: Selection) -> Iterator[tuple[str, tuple[str, ...]]]:
         yield "EXISTS (SELECT 1 FROM json_each(meta) WHERE key = ? AND value = ?)", entry
     for condition, moment in ((">=", selection.since), ("<", selection.until)):
         if moment:
-            stamp = moment.astimezone(timezone.utc).isoformat(timespec="milliseconds")
-            yield f"started_at {condition} ?", (stamp,)
+            yield f"started_at {condition} ?", (stamp(moment),)
 
 
 def _completed(row: Row, archive: Archive) -> Row:
