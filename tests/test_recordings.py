@@ -16,11 +16,12 @@ import zstandard
 from bags import FORMATS, message, write_bag
 from click.testing import CliRunner
 from conftest import COGNIZER
+from stores import audited
 from virtual_world import CONFIG
 
 import cognizer_ros
 from cognizer_ros import InputError
-from cognizer_ros.cli.regime import regime
+from cognizer_ros.cli.commands.regime import regime
 from cognizer_ros.replay import playback
 
 RIG = """
@@ -89,6 +90,8 @@ class Desk:
         self.task.write_text(f"goal: it went well\n{more}\nclaims:\n{named}")
         options = {"bag": self.bag, "store": self.store} | options
         self.result = cognizer_ros.solve(self.task, self.rig, **options)
+        checked = audited(self.store, self.result["run"])
+        assert checked.holds, checked.as_json
         self.reasons = [claim["reason"] for claim in self.result["claims"]]
         return " ".join(claim["status"] for claim in self.result["claims"])
 

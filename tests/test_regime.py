@@ -13,7 +13,7 @@ from conftest import COGNIZER
 from stores import restore, sql
 from virtual_world import BENCH, POWERED, REGULATOR, WORKSHOP, VirtualWorld, regulator
 
-from cognizer_ros.cli.regime import regime as commands
+from cognizer_ros.cli.commands.regime import regime as commands
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.files.request import PatternFile
 from cognizer_ros.regime import attempt

@@ -4,8 +4,17 @@ from pathlib import Path
 
 import click
 
+from cognizer_ros.cli import completers
+
 PATH = click.Path(path_type=Path, readable=False)
-store = click.option("--store", type=PATH, metavar="DIR", help="Where the ledger is kept.")
+store = click.option(
+    "--store",
+    type=PATH,
+    metavar="DIR",
+    shell_complete=completers.folders,
+    help="Where the ledger is kept.",
+)
+run = click.argument("run", shell_complete=completers.runs)
 as_json = click.option(
     "--json", "as_json", is_flag=True, help="Print the result as one JSON object."
 )
@@ -18,7 +27,10 @@ sim_time = click.option("--sim-time", is_flag=True, help="Time motions and rates
 model = click.option("--model", metavar="NAME", help="A language model, or anthropic:NAME.")
 model_url = click.option("--model-url", metavar="URL", help="Its OpenAI-compatible server.")
 accept = click.option(
-    "--accept", metavar="STANDING", help="The weakest evidence that counts: simulated, say."
+    "--accept",
+    metavar="STANDING",
+    shell_complete=completers.standings,
+    help="The weakest evidence that counts: simulated, say.",
 )
 repair = click.option(
     "--repair", is_flag=True, help="Try remedies, and the candidates of patterns."

@@ -65,7 +65,13 @@ def runs(
     store: Path | None,
     as_json: bool,
 ) -> None:
-    """List the stored runs, newest first."""
+    """List the stored runs, newest first.
+
+    \b
+    Examples:
+      cognizer runs --status refuted --since 2027-01-31
+      cognizer runs --subject SN17 --json
+    """
 
     def work() -> int:
         from cognizer_ros.reports.stored import run_lines

@@ -16,15 +16,20 @@ if TYPE_CHECKING:
 
 
 @click.command("audit")
-@click.argument("run")
+@options.run
 @click.option("--digest", metavar="HEX", help="One that an earlier audit printed, to compare with.")
 @options.store
 @options.as_json
 def audit_command(run: str, digest: str | None, store: Path | None, as_json: bool) -> None:
-    """Recompute a stored run's verdicts from its evidence, and see that nothing was altered.
+    """Recompute a stored run's verdicts, and see it unaltered.
 
     RUN is an id, the start of one, or `last`. Exit status: 0 it holds, 1 it does not, 3 only part
     of it could be audited.
+
+    \b
+    Examples:
+      cognizer audit last
+      cognizer audit 20270102-1007 --store ./records --json
     """
 
     def work() -> int:
@@ -42,7 +47,7 @@ def audit_command(run: str, digest: str | None, store: Path | None, as_json: boo
 
 
 @click.command("explain")
-@click.argument("run")
+@options.run
 @click.argument("claim")
 @options.store
 @options.as_json
@@ -51,6 +56,10 @@ def explain_command(run: str, claim: str, store: Path | None, as_json: bool) -> 
 
     RUN is an id, the start of one, or `last`. CLAIM is a name, or a path such as
     'rail holds/enough headroom'. The run is audited first: exit status 1 if it does not hold.
+
+    \b
+    Example:
+      cognizer explain last "rail holds"
     """
 
     def work() -> int:

@@ -8,8 +8,8 @@ from pathlib import Path
 import click
 
 from cognizer_ros.cli import options
+from cognizer_ros.cli.commands.listing import by_name, filters
 from cognizer_ros.cli.exiting import exit_with
-from cognizer_ros.cli.listing import by_name, filters
 from cognizer_ros.cli.output import deliver, print_result
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.exit_status import ExitStatus
@@ -38,7 +38,7 @@ def yield_(
     store: Path | None,
     as_json: bool,
 ) -> None:
-    """Give each task's first-pass yield, its causes of failure, and each measurement's Cpk."""
+    """Give each task's first-pass yield, causes of failure and Cpk."""
 
     def work() -> int:
         from rich.console import Console

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from cognizer_ros.cli import options
+from cognizer_ros.cli import completers, options
 from cognizer_ros.cli.exiting import exit_with
 
 _VERSION = click.IntRange(min=0)
@@ -28,7 +28,7 @@ def regime() -> None:
 @options.store
 @options.as_json
 def show(version: int | None, store: Path | None, as_json: bool) -> None:
-    """What it holds now, or held at VERSION, and the changes that led there.
+    """What it holds, or held at VERSION, and how it got there.
 
     \b
     Example:
@@ -105,7 +105,7 @@ def import_(file: Path, reason: str, store: Path | None) -> None:
 
 
 @regime.command()
-@click.argument("runs", nargs=-1)
+@click.argument("runs", nargs=-1, shell_complete=completers.runs)
 @click.option("--device", metavar="NAME", help="Every run that read this device, or channel.")
 @click.option("--since", type=click.DateTime(), metavar="DATE", help="Of those, from then on.")
 @click.option("--until", type=click.DateTime(), metavar="DATE", help="Of those, before then.")

@@ -27,7 +27,7 @@ Examples:
 
 
 @click.command(epilog=_EXAMPLES)
-@click.argument("run")
+@options.run
 @click.option(
     "--format",
     "kind",

@@ -14,9 +14,10 @@ def schema(kind: str) -> None:
     """Print the JSON Schema of a kind of file, for an editor.
 
     \b
-    Example: cognizer schema rig > rig.schema.json
+    Example:
+      cognizer schema rig > rig.schema.json
     and, as the first line of the rig:
-    # yaml-language-server: $schema=rig.schema.json
+      # yaml-language-server: $schema=rig.schema.json
     """
 
     def work() -> int:
