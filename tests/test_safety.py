@@ -87,6 +87,18 @@ def test_after_everything_dies_the_next_start_makes_safe_what_was_touched(lab, s
     assert not any(notes.iterdir())
 
 
+def test_a_run_does_not_outlive_its_client(lab):
+    reached = lab.stall_under_load()
+    lab.up()
+    client = lab.start("--accept", "simulated", own_nodes=False)
+    assert reached.wait(60)
+    lab.heard.clear()
+    client.kill()
+    assert made_safe_in_reverse(lab)
+    with closing(sqlite3.connect(lab.store / "ledger.sqlite")) as ledger:
+        eventually(lambda: ledger.execute("SELECT reason FROM runs").fetchone() == ("cancelled",))
+
+
 def test_a_supply_that_is_unplugged_while_on_exits_4_and_is_named(lab, stalled):
     lab.bench.instruments["supply"].unplug()
     stalled[0].send_signal(signal.SIGINT)
@@ -95,6 +107,8 @@ def test_a_supply_that_is_unplugged_while_on_exits_4_and_is_named(lab, stalled):
     assert result["unsafe"][0].startswith("supply_output: ")
     assert "SAFE STATE NOT CONFIRMED" in lab.stderr
     assert lab.bench.load_current == 0
+    status, result = lab.run("--accept", "simulated")  # and so does each run until it is back
+    assert (status, result["unsafe"][0][:15]) == (4, "supply_output: ")
 
 
 def test_a_supply_that_dies_does_not_refute_the_board(lab):

@@ -7,8 +7,8 @@ from cognizer_ros.core.errors import CognizerError, StoreError
 from cognizer_ros.core.report import Report, Watcher
 from cognizer_ros.nodes.frame_courier import FrameCourier
 from cognizer_ros.nodes.links import Links
-from cognizer_ros.runtime.protocol import Call, Cancel, Event, Finish, Interrupt, Log, Tick
-from cognizer_ros.runtime.requests import Lease
+from cognizer_ros.runtime.protocol import Call, Cancel, Command, Event, Finish, Interrupt, Log, Tick
+from cognizer_ros.runtime.requests import LEASE_S, Lease
 from cognizer_ros.runtime.run import Run
 from cognizer_ros.store.ledger import Ledger
 
@@ -29,6 +29,11 @@ def drive(run: Run, links: Links, ledger: Ledger, watcher: Watcher) -> Report:
             event = Cancel()
         commands = run.step(event, now := time.monotonic())
         entries = [(log.at_s, log.entry) for log in commands if isinstance(log, Log)]
+        for command in filter(_is_urgent, commands):
+            if isinstance(command, Interrupt):
+                links.interrupt(command.call)
+            elif isinstance(command, Call):
+                links.send(command, events.put)
         if not store_error:
             try:
                 ledger.write(run.id, entries)
@@ -37,12 +42,7 @@ def drive(run: Run, links: Links, ledger: Ledger, watcher: Watcher) -> Report:
                 store_error = error
                 events.put(Cancel(str(error)))
         for command in commands:
-            if isinstance(command, Interrupt):
-                links.interrupt(command.call)
-            # Nothing is done that is not on record, except making safe.
-            if isinstance(command, Call) and (
-                not store_error or isinstance(command.request, Lease)
-            ):
+            if isinstance(command, Call) and not (store_error or _is_urgent(command)):
                 links.send(command, events.put)
         if not store_error:
             frames.send_for(entry for _, entry in entries)
@@ -57,6 +57,16 @@ def drive(run: Run, links: Links, ledger: Ledger, watcher: Watcher) -> Report:
             event = events.get(timeout=max(0.0, min(run.wake_at - time.monotonic(), _POLL_S)))
         except Empty:
             event = Tick()
+
+
+def _is_urgent(command: Command) -> bool:
+    """Nothing is done that is not on record, but a stop or a renewal waits for no disk.
+
+    A motion's short lease does wait, since a slow write would use it up.
+    """
+    if isinstance(command, Call) and isinstance(lease := command.request, Lease):
+        return lease.duration_s >= LEASE_S
+    return isinstance(command, Interrupt)
 
 
 def _finish(

@@ -17,6 +17,7 @@ from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.files.rig_file import SOLVER_NAME
 from cognizer_ros.nodes.asker import CALLER
 from cognizer_ros.nodes.attendance import attending
+from cognizer_ros.nodes.callers import BEAT_S, beater
 from cognizer_ros.nodes.links import DISCOVERY_S
 from cognizer_ros.nodes.sent_goal import GoalClient, SentGoal
 from cognizer_ros.nodes.spinning import ros_context, soon, spinning
@@ -39,6 +40,7 @@ class RemoteNodes:
             start_parameter_services=False,
         )
         self._client = GoalClient(node, Solve, f"{SOLVER_NAME}/solve")
+        self._beat = beater(node)
         stack.enter_context(spinning(node))
         if ask:
             stack.enter_context(attending(ask, CALLER, self._namespace, node.context))
@@ -60,7 +62,7 @@ class RemoteNodes:
 
     def solve(self, request: SolveRequest, watcher: Watcher) -> Report:
         self.prepare(request, watcher.cancelled)
-        result = _Goal(self._node, self._client, request, watcher).result()
+        result = _Goal(self._node, self._client, self._beat, request, watcher).result()
         if result.error or not result.report.run:
             raise CognizerError(result.error or "the solver failed. Its log says why.")
         return unpack(Report, result.report)
@@ -70,13 +72,18 @@ class _Goal:
     """Any one answer may be lost, so it asks again for the result, and to cancel."""
 
     def __init__(
-        self, node: Node, client: GoalClient, request: SolveRequest, watcher: Watcher
+        self,
+        node: Node,
+        client: GoalClient,
+        beat: Callable[[], None],
+        request: SolveRequest,
+        watcher: Watcher,
     ) -> None:
-        self._node, self._watcher = node, watcher
+        self._node, self._beat, self._watcher = node, beat, watcher
         self._heard_at = self._asked_at = time.monotonic()
-        self._cancel_at = 0.0
+        self._cancel_at = self._beat_at = 0.0
         self._results: Queue[Any] = Queue()
-        goal = fill(Solve.Goal(), request)
+        goal = fill(Solve.Goal(caller=node.get_name()), request)
 
         def send() -> None:
             self._sent = SentGoal(client, goal, lambda _, end: self._results.put(end), self._hear)
@@ -97,6 +104,9 @@ class _Goal:
 
     def _wait(self, cancelled: Callable[[], bool]) -> Any:
         while (now := time.monotonic()) - self._heard_at < _SILENCE_S:
+            if now >= self._beat_at:
+                self._beat_at = now + BEAT_S
+                self._beat()
             if now >= self._cancel_at and cancelled():
                 self._cancel_at = now + _CANCEL_AGAIN_S
                 soon(self._node, lambda: self._sent.cancel())
@@ -106,7 +116,6 @@ class _Goal:
             with suppress(Empty):
                 return self._results.get(timeout=_POLL_S)
         raise SolverLostError(
-            "the solver stopped answering. If it has died, the devices make safe when its lease "
-            "runs out. If it is only out of reach, the run goes on to its end. Neither is "
-            "confirmed: check the bench."
+            "the solver stopped answering. The devices make safe when it loses its lease or its "
+            "caller, but that is not confirmed: check the bench."
         )

@@ -20,6 +20,7 @@ from cognizer_ros.core.task import Task
 from cognizer_ros.drivers.base import Complete
 from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.files.rig_file import SOLVER_NAME
+from cognizer_ros.nodes.callers import Callers
 from cognizer_ros.nodes.collector import collect_after, collecting_seldom
 from cognizer_ros.nodes.driving import drive
 from cognizer_ros.nodes.health import Health
@@ -54,7 +55,7 @@ class SolverNode(Node):
         self._worker = ThreadPoolExecutor(2)  # the second tells a second caller that it is busy
 
     def offer_action(self) -> None:
-        self._rivals = Rivals(self)
+        self._rivals, self._callers = Rivals(self), Callers(self)
         self._gathered_at = time.monotonic() + DISCOVERY_S * is_networked()
         ActionServer(
             self,
@@ -115,6 +116,7 @@ class SolverNode(Node):
                 request.document()  # a file that is not YAML is refused without a wait for devices
                 self._rivals.require_none()
                 self._require_own(request.store)
+                self._callers.require(goal.caller)
                 task, rig = self._bind(request, watcher)
                 # A copy, which lets go of the JSON that was made for the ledger.
                 report = replace(self.solve(request, task, rig, watcher))
@@ -149,7 +151,11 @@ class SolverNode(Node):
             latest = replace(progress, claims=())
             goal.publish_feedback(fill(Solve.Feedback(), progress))
 
-        watcher = Watcher(publish, lambda: self._closing or goal.is_cancel_requested)
+        def is_cancelled() -> bool:
+            is_orphaned = self._callers.is_gone(goal.request.caller)
+            return self._closing or goal.is_cancel_requested or is_orphaned
+
+        watcher = Watcher(publish, is_cancelled)
         # Silence is how a client tells that the solver has died.
         heartbeat = every(self, _HEARTBEAT_S, lambda: publish(latest))
         result = Solve.Result()

@@ -88,7 +88,9 @@ class Device:
             self.driver.close()
 
     def describe(self, known_revision: str = "") -> Description:
-        described, fault = self._description, "" if self.active else self.fault
+        # While anything may be unsafe, the run must get as far as its leases, and hear of that.
+        is_usable = self.active or self.station.unsafe(self.station.rig.devices)
+        described, fault = self._description, "" if is_usable else self.fault
         revision = (
             f"{described.instance}/{hash((self._identity.text, self._identity.standing, fault)):x}"
         )

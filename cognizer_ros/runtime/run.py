@@ -405,7 +405,8 @@ class Run:
         self._leases.release([self._rig.controls[name].device for name in exposed], self._now)
 
     def _finish(self) -> Finish:
-        if self._error:
+        # What an earlier run left unsafe is the more urgent news.
+        if self._error and not any(answer.unsafe for answer in self._leases.released.values()):
             return Finish(self._error)
         assert self._stopped_by and self._stopped_at is not None
         jobs = self._jobs
