@@ -102,7 +102,8 @@ def curves(current: Sequence[Measurement], outdated: Sequence[Measurement]) -> I
     """`outdated` are from before a remedy."""
     earlier = by_name(outdated)
     for name, points in by_name(current).items():
-        if len(points) > 1:
+        # Of a recording, only the extremes are kept, and all at one moment.
+        if len({(point.commanded, point.readings[-1].at_s) for point in points}) > 1:
             yield _curve(name, points, earlier.get(name, []))
 
 
