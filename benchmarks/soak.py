@@ -20,7 +20,7 @@ from cognizer_ros.core.errors import CognizerError
 from cognizer_ros.files.shipped import shipped
 from cognizer_ros.sim.pty_instrument import PtyInstrument
 
-_CASE, _STAGES = 9, 10
+_CASE, _STAGES = 24, 10
 _MOST_GROWTH_MB, _MOST_HANDLES = 5.0, 2
 """From the end of the second stage, by when caches are full, to the end of the last."""
 _MOVE = """claims: {creeps: {do: {speed: 0.001 m/s, for: 20 ms, until: abs(push_force) > 15 N},
@@ -65,6 +65,11 @@ def holdings(pid):
     return int(status["VmRSS"].split()[0]) / 1024, handles, int(status["Threads"])
 
 
+def processor_s(pid):
+    ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+
 def soak(make_rig, runs, folder):
     """Returns the holdings of each process after each stage."""
     with ExitStack() as stack:
@@ -75,7 +80,7 @@ def soak(make_rig, runs, folder):
         pids |= zip(("worker", "standby"), children(guardian), strict=False)
         session, stages, verdicts = stack.enter_context(Session()), [], Counter()
         for stage in range(1, _STAGES + 1):
-            started = time.perf_counter()
+            before_s = sum(map(processor_s, pids.values()))
             for _ in range(runs // _STAGES):
                 next_board()
                 try:
@@ -84,13 +89,13 @@ def soak(make_rig, runs, folder):
                     verdicts["refused"] += 1
                 else:
                     verdicts[result["verdict"] if result["safe"] else "not confirmed safe"] += 1
-            each_ms = 1000 * (time.perf_counter() - started) * _STAGES / runs
+            each_ms = 1000 * (sum(map(processor_s, pids.values())) - before_s) * _STAGES / runs
             stages.append({name: holdings(pid) for name, pid in pids.items()})
             cells = (
                 f"{n} {mb:.1f} MB, {f} files, {t} threads" for n, (mb, f, t) in stages[-1].items()
             )
             print(
-                f"| {stage * runs // _STAGES} | {each_ms:.0f} ms | {' | '.join(cells)} |",
+                f"| {stage * runs // _STAGES} | {each_ms:.0f} ms of CPU | {' | '.join(cells)} |",
                 flush=True,
             )
         print("verdicts:", dict(verdicts))

@@ -1,12 +1,16 @@
 """However a run ends, the bench ends safe, or we say that it may not have."""
 
+import math
 import os
 import signal
 import sqlite3
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import pytest
 from conftest import children_of, eventually, is_running
+from virtual_world import VirtualWorld
+
+from cognizer_ros.drivers.base import RefusedError, before_sending
 
 IN_REVERSE = [("load", "CURR 0.000"), ("supply", "OUTP OFF"), ("supply", "VOLT 0")]
 IN_REVERSE.append(("supply", "CURR 0.1"))
@@ -122,3 +126,35 @@ def test_a_supply_that_dies_does_not_refute_the_board(lab):
     status, result = lab.run("--accept", "simulated")
     assert (status, result["verdict"], result["causes"]) == (4, "inconclusive", [])
     assert "control of supply was lost" in result["reason"]
+
+
+def test_after_a_restart_no_query_stands_before_a_safe_setting(scripted):
+    keys = "driver: serial, identify: {query: 'ID?', expect: ACME}, errors: 'ERR?', timeout: 1 s"
+    act = "act: {output: {choices: {on: ON, off: OFF}, safe: off}}"
+    supply = scripted(f"{keys}, {act}", {"ID?": b"ACME\n"})
+    with pytest.raises(RefusedError):
+        supply.set("output", "off")
+    assert supply.heard[:2] == ["ID?", "OFF"]
+
+
+@pytest.mark.parametrize(
+    ("is_unsent", "expected"),
+    [
+        (False, ["output", "voltage", "limit", "load", "output"]),
+        (True, ["load", "output", "voltage", "limit"]),
+    ],
+)
+def test_a_slow_instrument_holds_up_no_other_and_keeps_its_own_order(is_unsent, expected):
+    station, heard = VirtualWorld().bench.station, []
+
+    def write(setting, deadline):
+        is_slow = setting.control == "supply_output" and deadline.at < math.inf
+        if not (is_slow and is_unsent):
+            heard.append(setting.control.removeprefix("supply_").removesuffix("_current"))
+        with before_sending() if is_unsent else nullcontext():
+            deadline.sleep(5.0 * is_slow)
+
+    station.writers = dict.fromkeys(station.writers, write)
+    station.recover(["load_current", "supply_limit", "supply_voltage", "supply_output"])
+    assert (heard, station.unsafe(station.writers)) == (expected, [])
+    assert station.clock.now() < 0.3

@@ -122,7 +122,7 @@ class Bench:
             reply = f"{BANNER}\n".encode() * ("restart" in kinds)
         elif "unplug" not in kinds or self._random.random() < 0.5:
             what, reply, now = self._obey(device, line, now)
-        if "garbled reply" in kinds:
+        if "garbled reply" in kinds and "restart" not in kinds:  # only its banner tells of one
             reply = self._garble(reply)
         if outage_s := kinds.get("unplug") or kinds.get("power cut"):
             self.unplug(device, now + outage_s)

@@ -21,7 +21,7 @@ def drive(run: Run, links: Links, ledger: Ledger, watcher: Watcher) -> Report:
     events: Queue[Event] = Queue()
     store_error: StoreError | None = None
     frames = FrameCourier(run.id, links, ledger)
-    next_progress_at = 0.0
+    next_progress_at, is_moving = 0.0, False
     event: Event = Tick()
     while True:
         if watcher.cancelled() and not run.is_stopping:
@@ -36,6 +36,8 @@ def drive(run: Run, links: Links, ledger: Ledger, watcher: Watcher) -> Report:
                 links.send(command, events.put)
         if not store_error:
             try:
+                if run.is_moving != is_moving:
+                    ledger.put_off_checkpoints(put_off=(is_moving := run.is_moving))
                 ledger.write(run.id, entries)
                 frames.file_arrived()
             except StoreError as error:

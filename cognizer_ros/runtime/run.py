@@ -160,6 +160,10 @@ class Run:
         return Findings(self._prices.lesson(), self._odds.lesson(settled), tree, facts)
 
     @property
+    def is_moving(self) -> bool:
+        return bool(self._jobs.moving) and not self._stopped_by
+
+    @property
     def is_stopping(self) -> bool:
         return self._stopped_by is not None
 

@@ -28,6 +28,7 @@ from cognizer_ros.store.seal import LOST_FRAME, Seal, compact, frame_digest
 
 FILE_NAME = "ledger.sqlite"
 _BUSY_TIMEOUT_S = 5.0
+_CHECKPOINT_PAGES = 1000  # as SQLite has it
 _SEAL = "INSERT INTO seals VALUES (?, ?) ON CONFLICT (run) DO UPDATE SET digests = excluded.digests"
 
 
@@ -118,6 +119,12 @@ class Ledger:
         """From now on it shows as interrupted, unless its end is on record."""
         self._records.pop(run, None)
         self._presence.leave(run)
+
+    def put_off_checkpoints(self, *, put_off: bool) -> None:
+        """The write that sets one off waits for the disk, which may outlast a motion's lease."""
+        pages = 0 if put_off else _CHECKPOINT_PAGES
+        with self._reporting():
+            self._database.execute(f"PRAGMA wal_autocheckpoint = {pages}")
 
     def write(self, run: str, entries: Iterable[tuple[float, Entry]]) -> None:
         derivation = self._records[run].derivation
