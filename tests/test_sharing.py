@@ -18,7 +18,7 @@ from rclpy.node import Node
 from rclpy.service import Service
 from std_msgs.msg import String
 from test_nodes import Caller
-from virtual_world import WORKSHOP, VirtualWorld
+from virtual_world import CONFIG, WORKSHOP, VirtualWorld
 
 from cognizer_ros.core.devices import Description
 from cognizer_ros.core.errors import DeviceError
@@ -30,6 +30,7 @@ from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.files.rig_file import read_rig
 from cognizer_ros.nodes import retries
 from cognizer_ros.nodes.device_node import DeviceNode
+from cognizer_ros.nodes.graph_access import GraphAccess
 from cognizer_ros.nodes.sent_goal import GoalClient, SentGoal
 from cognizer_ros.nodes.solver_node import SolverNode
 from cognizer_ros.nodes.spinning import ros_context, soon, spinning
@@ -283,3 +284,19 @@ def test_a_client_keeps_nothing_of_its_goals_and_leaves_nothing_open(contexts):
     kept, before = [visit()], opened()
     kept.append(visit())
     assert opened() <= before
+
+
+def test_two_rigs_cannot_lease_the_topics_of_one_robot_at_once():
+    def station(namespace):
+        read = read_rig(Document.load(CONFIG / "rover.rig.yaml"))
+        made = Station(read.rig, SteadyClock())
+        GraphAccess(namespace, made, b"", sim_time=False).serve(read.drivers)
+        return made
+
+    robot = f"/robot_{uuid.uuid4().hex[:8]}"
+    first, second, elsewhere = station(robot), station(robot), station(f"{robot}_2")
+    device = next(iter(first.rig.devices))
+    assert first.acquire(device, "one", 10) is elsewhere.acquire(device, "two", 10) is None
+    assert f"{robot}/cmd_vel is leased to another run" in second.acquire(device, "three", 10)
+    assert first.release("one") and elsewhere.release("two")
+    assert second.acquire(device, "three", 10) is None and second.release("three")

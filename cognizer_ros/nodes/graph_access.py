@@ -5,11 +5,14 @@ import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from cognizer_ros.drivers.base import POLL_S, Driver
 from cognizer_ros.drivers.ros.driver import RosDriver
+from cognizer_ros.drivers.ros.names import resolve
+from cognizer_ros.nodes.reservation import reserve
 from cognizer_ros.runtime.station import Station
 
 if TYPE_CHECKING:
@@ -61,8 +64,11 @@ class GraphAccess:
         self._stack = ExitStack()
 
     def serve(self, drivers: Mapping[str, Driver]) -> None:
+        commanded: set[str] = set()
+        self._station.reserve = partial(reserve, commanded)
         for name, driver in drivers.items():
             if isinstance(driver, RosDriver):
+                commanded.update(resolve(each, self._namespace) for each in driver.commanded)
                 driver.graph = self.join
                 self._station.motions.clocks[name] = lambda: self.join().clock.now()
 

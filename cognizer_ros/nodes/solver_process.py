@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cognizer_ros.core.errors import CognizerError
 from cognizer_ros.models.choice import Model, add_model_arguments
 from cognizer_ros.nodes.signals import end_soon, stop_requests
 from cognizer_ros.nodes.topology import announce_often, is_networked
@@ -19,12 +20,22 @@ _LAST_RESULT_S = 0.2
 
 
 def main() -> None:
+    try:
+        _serve(_options())
+    except CognizerError as error:
+        sys.exit(str(error))
+
+
+def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--namespace", required=True)
     parser.add_argument("--store", type=Path)
     parser.add_argument("--lifeline", action="store_true", help="stop when standard input ends")
     add_model_arguments(parser)
-    options = parser.parse_args()
+    return parser.parse_args()
+
+
+def _serve(options: argparse.Namespace) -> None:
     announce_often()
     watched = [sys.stdin] if options.lifeline else []
     with stop_requests() as stop_requested:

@@ -12,7 +12,7 @@ from cognizer_ros.drivers.live.gauge import SI
 from cognizer_ros.drivers.ros import extractors
 from cognizer_ros.drivers.ros.carriers import TF, carrier_of
 from cognizer_ros.drivers.ros.fields import Picked, pick
-from cognizer_ros.drivers.ros.names import parse_path
+from cognizer_ros.drivers.ros.names import parse_path, resolve
 from cognizer_ros.drivers.ros.observe_schema import RosObserve
 from cognizer_ros.drivers.ros.times import BY_RECEIPT, age_of, rate_of, stamp_of
 from cognizer_ros.drivers.ros.transforms import FrameTree
@@ -43,7 +43,7 @@ class Feeds:
     by_topic: dict[tuple[str, str], Feed] = field(default_factory=dict)
 
     def resolve(self, name: str) -> str:
-        return name if name.startswith("/") else f"{self.namespace.rstrip('/')}/{name}"
+        return resolve(name, self.namespace)
 
     def listen(self, topic: str, type_name: str | None, hear: Hear, *, inside: bool = True) -> str:
         """Gives the topic's type, or raises `RefusedError`."""

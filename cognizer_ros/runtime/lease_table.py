@@ -1,9 +1,12 @@
 """Who holds which device. Its owner keeps it under a lock."""
 
 from collections import OrderedDict
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 _REMEMBERED = 1024
+Reserve = Callable[[ExitStack], str | None]
 
 
 @dataclass
@@ -14,6 +17,7 @@ class _Tenure:
 
 class LeaseTable:
     def __init__(self) -> None:
+        self._reserved = ExitStack()
         self._tenures: dict[str, _Tenure] = {}
         self._ended: OrderedDict[str, bool] = OrderedDict()
 
@@ -34,6 +38,12 @@ class LeaseTable:
             return f"{device} is leased to {current}"
         return None
 
+    def reserve(self, take: Reserve) -> str | None:
+        """Ahead of a grant. What `take` takes is kept for as long as any lease lasts."""
+        if refusal := None if self._tenures else take(self._reserved):
+            self._reserved.close()
+        return refusal
+
     def grant(self, device: str, holder: str, expires_at: float) -> None:
         self._tenures[device] = _Tenure(holder, expires_at)
 
@@ -45,6 +55,8 @@ class LeaseTable:
         devices = [name for name, tenure in self._tenures.items() if tenure.holder == holder]
         for name in devices:
             del self._tenures[name]
+        if not self._tenures:
+            self._reserved.close()
         self._ended.setdefault(holder, unbroken and bool(devices))
         if len(self._ended) > _REMEMBERED:
             self._ended.popitem(last=False)

@@ -9,7 +9,7 @@ from cognizer_ros.core.devices import Control
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting
 from cognizer_ros.drivers.base import Clock, Deadline, RefusedError, UnreachableError
-from cognizer_ros.runtime.lease_table import LeaseTable
+from cognizer_ros.runtime.lease_table import LeaseTable, Reserve
 from cognizer_ros.runtime.motions import Motions
 
 SAFING_STEP_S = 0.25
@@ -57,6 +57,8 @@ class Station:
         self.rig, self.clock = rig, clock
         self.writers: dict[str, Writer] = {}
         """By device: how to command a setting, whatever the leases say."""
+        self.reserve: Reserve = lambda held: None
+        """Takes what the rig shares with other processes, or says why it cannot."""
         self.motions = Motions(rig, clock)
         self.settled_at = float("-inf")
         """Nothing leaves safe before then, since a control is still on its way there."""
@@ -92,7 +94,8 @@ class Station:
             if unsafe := self.unsafe([device]):
                 return f"not confirmed safe since an earlier run: {'; '.join(unsafe)}"
             with self._lock:
-                if refusal := self._leases.refusal(device, holder):
+                leases = self._leases
+                if refusal := leases.refusal(device, holder) or leases.reserve(self.reserve):
                     return refusal
                 self._leases.grant(device, holder, self.clock.now() + duration_s)
                 return None

@@ -30,6 +30,12 @@ class RosDriver:
         self._sources: dict[str, Source] = {}
         self._outlets: dict[str, Outlet] = {}
 
+    @property
+    def commanded(self) -> set[str]:
+        """The topics, services and actions of its controls, as the rig names them."""
+        acts = self._act.values()
+        return {n for k in acts for n in (k.topic, k.service, k.action, *k.services.values()) if n}
+
     def open(self, deadline: Deadline) -> Identity:
         """A topic that is missing is no fault of the device: finding that out may be the task."""
         from cognizer_ros.drivers.ros.sources import make_source

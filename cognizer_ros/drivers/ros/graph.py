@@ -10,6 +10,7 @@ from rclpy.node import Node
 
 from cognizer_ros.drivers.base import POLL_S, Deadline, RefusedError
 from cognizer_ros.drivers.ros.clock import GraphClock
+from cognizer_ros.drivers.ros.names import resolve
 from cognizer_ros.drivers.ros.topic import Topic
 
 _LEAST_SETTLE_S, SETTLE_S = 0.25, 1.0
@@ -56,7 +57,7 @@ class Graph:
         self._recovering_until = time.monotonic() + DISCOVERY_S
 
     def resolve(self, name: str) -> str:
-        return name if name.startswith("/") else f"{self.namespace.rstrip('/')}/{name}"
+        return resolve(name, self.namespace)
 
     def settle(self, topics: set[str], deadline: Deadline) -> None:
         """Give discovery a moment, so that a /clock is known before anything counts as real."""

@@ -20,6 +20,10 @@ def parse_path(text: str) -> Path:
     return tuple(int(part) if part.isdigit() else part for part in re.findall(r"\w+", text))
 
 
+def resolve(name: str, namespace: str) -> str:
+    return name if name.startswith("/") else f"{namespace.rstrip('/')}/{name}"
+
+
 def _name(text: str) -> str:
     if len(text) > _LONGEST or not re.fullmatch(rf"/?{_WORD}(/{_WORD})*", text, re.ASCII):
         raise InputError(
