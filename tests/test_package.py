@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from bags import message, write_bag
 
 ROOT = Path(__file__).parents[1]
 OUTSIDE_WORLD = {"rclpy", "serial", "sqlite3", "os", "time", "threading", "asyncio", "pathlib"}
@@ -68,6 +69,17 @@ def test_a_pip_install_from_git_runs_the_demo_from_any_folder(tmp_path):
     run(sys.executable, "-m", "venv", "env")
     pinned = ("-c", ROOT / "requirements.txt")
     # The compiler must not starve the leases of the tests that run beside it.
-    run("nice", "-19", programs / "pip", "install", *pinned, f"git+{ROOT.as_uri()}")
+    run("nice", "-19", programs / "pip", "install", *pinned, f"git+{ROOT.as_uri()}", "pytest")
     for folder in (tmp_path, ROOT):
         assert "verified after repair (simulated)" in run(programs / "cognizer", "demo", cwd=folder)
+
+    # What the demo does not need: rosbags, the fixture's entry point, and the page's template.
+    write_bag(tmp_path / "drive", "mcap", [(0, "/v", message("std_msgs/Float64"))])
+    (tmp_path / "r.yaml").write_text(
+        "devices: {base: {driver: ros, observe: {v: {topic: v, field: data}}}}"
+    )
+    (tmp_path / "t.yaml").write_text("check: v == 0")
+    asserting = "cognizer.assert_verified('t.yaml', 'r.yaml', bag='drive', store='store')"
+    (tmp_path / "test_it.py").write_text(f"def test_it(cognizer):\n    {asserting}")
+    run(programs / "pytest", "test_it.py")
+    assert "base.v = 0" in run(programs / "cognizer", "report", "last", "--store", "store")
