@@ -13,6 +13,15 @@
           </leaseAnnouncement>
         </discovery_config>
       </builtin>
+      <!-- A larger datagram travels as many packets, and is lost whole with any one of them. -->
+      <propertiesPolicy>
+        <properties>
+          <property>
+            <name>fastdds.max_message_size</name>
+            <value>1400</value>
+          </property>
+        </properties>
+      </propertiesPolicy>
     </rtps>
   </participant>
   <data_writer profile_name="client">
