@@ -9,10 +9,12 @@ from pathlib import Path
 from cognizer_ros.auditing.audit import audit
 from cognizer_ros.core.evidence import Reading
 from cognizer_ros.files.request import SolveRequest
+from cognizer_ros.regime import retraction
 from cognizer_ros.regime.attempt import Attempt
 from cognizer_ros.runtime.protocol import Log
 from cognizer_ros.store.archive import Archive
-from cognizer_ros.store.ledger import FILE_NAME
+from cognizer_ros.store.layout import FILE_NAME
+from cognizer_ros.store.ledger import Ledger
 
 
 def restore(version, store):
@@ -59,6 +61,11 @@ def on_record(world, ledger, text, *, steps=None, drafting=(), **options):
     with ledger.changing() as database:  # or virtual time would have put them in the future
         database.execute("UPDATE facts SET read_at = read_at - 60")
     return run.id
+
+
+def retract(store, run, reason):
+    with closing(Ledger(store)) as ledger, ledger.changing() as database:
+        retraction.retract(database, retraction.resting_on(database, [run]), reason)
 
 
 def audited(store, run, digest=None):

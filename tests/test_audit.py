@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import pytest
 from faults.cases import Case
-from stores import audited, on_record, restore, sql
+from stores import audited, on_record, restore, retract, sql
 from test_properties import world_of
 from virtual_world import POWERED, REGULATOR, WORKSHOP, VirtualWorld, regulator
 
@@ -292,8 +292,11 @@ def test_a_retracted_run_does_not_hold_and_keeps_its_digest(tmp_path):
     with closing(Ledger(tmp_path)) as ledger:
         run = on_record(VirtualWorld(), ledger, REGULATOR)
     digest = audited(tmp_path, run).digest
-    sql(tmp_path, "INSERT INTO retractions VALUES (?, '', 'a bad meter')", run)
+    retract(tmp_path, run, "a bad meter")
     assert audited(tmp_path, run, digest).problems == ["it was retracted: a bad meter"]
+    for change in ("UPDATE retractions SET reason = 'a slip'", "DELETE FROM retractions"):
+        sql(tmp_path, change)
+        assert "'retractions'" in audited(tmp_path, run).problems[-1]
 
 
 @pytest.mark.parametrize(("version", "checks"), [(1, [1]), (2, [2, 2, 0])])

@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 from click.testing import CliRunner
 from conftest import COGNIZER
-from stores import on_record, read_only, restore, sql
+from stores import on_record, read_only, restore, retract, sql
 from virtual_world import POWERED, REGULATOR, VirtualWorld, regulator
 
 from cognizer_ros.cli.main import main
@@ -41,7 +41,7 @@ def made(tmp_path_factory):
             "killed": on_record(VirtualWorld(), ledger, REGULATOR, steps=22),
             "retracted": on_record(VirtualWorld(), ledger, REGULATOR),
         }
-    sql(store, "INSERT INTO retractions VALUES (?, '', 'a bad meter')", runs["retracted"])
+    retract(store, runs["retracted"], "a bad meter")
     return store, runs
 
 

@@ -14,11 +14,11 @@ from cognizer_ros.core.evidence import Reading
 from cognizer_ros.core.plain import plain
 from cognizer_ros.core.report import Verdict
 from cognizer_ros.core.standing import Standing
+from cognizer_ros.nodes.collector import collecting_seldom
 from cognizer_ros.store.archive import RUNNING, Archive, Row, RunStatus
 
 _NAMED = 5
-_TAKEN = """SELECT standing FROM readings
-    WHERE run = ? AND channel = ? AND value = ? AND source_run IS NULL"""
+_TAKEN = "SELECT channel, value, standing FROM readings WHERE run = ? AND source_run IS NULL"
 _UNSOUND = (
     InputError,
     ArithmeticError,
@@ -72,16 +72,15 @@ class Audit:
 def audit(archive: Archive, run: str, expected: str | None = None) -> Audit:
     """`expected` is a digest of this run that was kept elsewhere."""
     status = archive.status(run)
-    with archive.snapshot():
+    with archive.snapshot(), collecting_seldom():
         seal = seal_of(archive, run)
         result = Audit(run, status, seal.digest)
         if status.retracted is not None:
             result.problems.append(f"it was retracted: {status.retracted}")
         if expected is not None and expected != seal.digest:
             result.problems.append(f"its digest is not {expected}")
-        stored = [row["digests"] for row in archive.rows("seals", run)]
-        if is_sealed := bool(stored) or "derivation" in seal.parts:
-            result.problems += alterations(seal, stored[0]) if stored else ["its seal is gone"]
+        if is_sealed := "derivation" in seal.parts or any(archive.rows("seals", run)):
+            result.problems += alterations(archive, run, seal)
         elif expected is None:
             result.unaudited.append("whether it was altered: its format had no digest")
         if status.word == RUNNING:
@@ -110,7 +109,7 @@ def _differences(archive: Archive, result: Audit, *, is_sealed: bool) -> Iterato
             yield from comparing.recomputed_with_rows(recomputed.report.as_json, rows)
         else:
             yield from comparing.recomputed_with_report(recomputed.report.as_json, report)
-        yield from _kept_facts(archive, recomputed.readings, result)
+        yield from _taken_over(archive, run, recomputed.readings, result)
         if report and report["verdict"] == Verdict.VERIFIED:
             for name in recomputed.overturned():
                 yield f"'{name}' does not pass with all the readings and remedies on record"
@@ -135,40 +134,47 @@ def _rows(archive: Archive, run: str) -> dict[str, list[Row]]:
     }
 
 
-def _kept_facts(archive: Archive, readings: list[Reading], result: Audit) -> Iterator[str]:
+def _taken_over(
+    archive: Archive, run: Row, readings: list[Reading], result: Audit
+) -> Iterator[str]:
     """A reading from an earlier run must be one that that run took, and still be fresh."""
+    by_source: dict[str, list[Reading]] = {}
     # What a resumed run takes over speaks of epochs that were over when it began.
-    is_resumed = archive.run(result.run)["resumes"] is not None
     now = min((each.subject.epoch for each in readings if not each.source_run), default=math.inf)
     for reading in (each for each in readings if each.source_run):
-        is_past = is_resumed and reading.subject.epoch < now
-        name, source = reading.channel.name, reading.source_run
+        by_source.setdefault(reading.source_run, []).append(reading)
+        is_past = run["resumes"] is not None and reading.subject.epoch < now
         if not (is_past or 0 <= reading.age_s < reading.channel.keeps_s):
-            yield f"{name} from run {source} was older than its channel keeps"
+            yield f"{reading} is older than its channel keeps"
+    for source, claimed in by_source.items():
         if not any(archive.query("SELECT 1 FROM runs WHERE id = ?", (source,))):
-            result.unaudited.append(f"{name}: it was read by run {source}, which is not here")
-        elif archive.status(source).retracted is not None and result.status.retracted is None:
-            yield f"{name} was read by run {source}, which was retracted"
-        else:
-            taken = archive.query(_TAKEN, (source, name, plain(reading.value)))
-            if not any(Standing.parse(row["standing"]) >= reading.standing for row in taken):
+            result.unaudited.append(f"its readings from run {source}, which is not here")
+            continue
+        if archive.status(source).retracted is not None and result.status.retracted is None:
+            yield f"it has readings from run {source}, which was retracted"
+        taken = {tuple(row.values()) for row in archive.query(_TAKEN, (source,))}
+        for reading in claimed:
+            same = reading.channel.name, plain(reading.value)
+            if not any((*same, s.word) in taken for s in Standing if s >= reading.standing):
                 yield f"run {source} did not read {reading}"
 
 
 def _older(run: Row, report: Row, readings: list[Row], result: Audit) -> Iterator[str]:
-    if not report["claims"]:
+    if not (told := [claim for claim in report["claims"] if not claim["parent"]]):
         return
-    told = [claim for claim in report["claims"] if not claim["parent"]]
+    try:
+        statuses = [*older.recompute(run, report, readings)]
+    except InputError as error:
+        result.unaudited.append(f"its claims, since this release refuses their task: {error}")
+        return
     untold = [claim["name"] for claim in report["claims"] if claim["parent"]]
-    for claim, status in zip(told, older.recompute(run, report, readings), strict=True):
+    for claim, status in zip(told, statuses, strict=True):
         if status is None:
             untold.append(claim["name"])
-            continue
-        result.checks += 1
-        if status != (was := claim["status"]):
+        elif status != (was := claim["status"]):
             yield f"'{claim['name']}' is {status.value} when recomputed, but {was} in the report"
+    result.checks = len(told) - statuses.count(None)
     if untold:
-        names = ", ".join(untold[:_NAMED]) + f" and {len(untold) - _NAMED} more" * (
-            len(untold) > _NAMED
-        )
+        more = f" and {len(untold) - _NAMED} more" * (len(untold) > _NAMED)
+        names = ", ".join(untold[:_NAMED]) + more
         result.unaudited.append(f"{names}: its format kept too little to recompute them")

@@ -30,7 +30,8 @@ from cognizer_ros.nodes.spinning import every, on_worker
 from cognizer_ros.nodes.topology import is_networked
 from cognizer_ros.nodes.wire import fill, unpack
 from cognizer_ros.regime.attempt import Attempt
-from cognizer_ros.store.ledger import Ledger, default_store
+from cognizer_ros.store.layout import default_store
+from cognizer_ros.store.ledger import Ledger
 
 _HEARTBEAT_S, _GATHER_S = 0.5, 0.2
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from cognizer_ros.regime.history import History
 from cognizer_ros.regime.kept import forget_retracted
 from cognizer_ros.store.ledger import now
+from cognizer_ros.store.seal import digest_of
 
 
 class Retracted(NamedTuple):
@@ -54,17 +55,12 @@ def resting_on(database: sqlite3.Connection, runs: Iterable[str]) -> list[Retrac
 
 def retract(database: sqlite3.Connection, runs: list[Retracted], reason: str) -> int:
     """Gives the version of the regime that is without them."""
-    database.executemany(
-        "INSERT INTO retractions (run, at, reason) VALUES (?, ?, ?)",
-        (
-            (
-                each.run,
-                now(),
-                f"{reason} (it rested on {each.rested_on})" if each.rested_on else reason,
-            )
-            for each in runs
-        ),
-    )
+    for each in runs:
+        why = f"{reason} (it rested on {each.rested_on})" if each.rested_on else reason
+        database.execute("INSERT INTO retractions VALUES (?, ?, ?)", row := (each.run, now(), why))
+        database.execute(
+            "UPDATE seals SET retraction = ? WHERE run = ?", (digest_of(row), each.run)
+        )
     forget_retracted(database)
     what = runs[0].run if len(runs) == 1 else f"{len(runs):,} runs"
     return History(database).unlearn(f"retracted {what}: {reason}", (each.run for each in runs))

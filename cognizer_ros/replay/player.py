@@ -18,7 +18,8 @@ from cognizer_ros.replay.bag import Bag
 from cognizer_ros.replay.run import POLICY, ReplayRun
 from cognizer_ros.replay.sources import Feeds
 from cognizer_ros.replay.tracking import as_recorded, tracks_for
-from cognizer_ros.store.ledger import Ledger, default_store
+from cognizer_ros.store.layout import default_store
+from cognizer_ros.store.ledger import Ledger
 from cognizer_ros.store.run_id import new_run_id
 
 

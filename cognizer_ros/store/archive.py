@@ -9,8 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from cognizer_ros.core.errors import InputError, StoreError
-from cognizer_ros.store.layout import columns, columns_in, format_of, is_writable, store_error
-from cognizer_ros.store.ledger import FILE_NAME, default_store
+from cognizer_ros.store.layout import (
+    FILE_NAME,
+    columns,
+    columns_in,
+    default_store,
+    format_of,
+    is_writable,
+    store_error,
+)
 from cognizer_ros.store.presence import Presence
 
 Row = dict[str, Any]

@@ -1,4 +1,4 @@
-"""The ledger's tables, and the way from each earlier format to this one."""
+"""Where the ledger is, its tables, and the way from each earlier format to this one."""
 
 import os
 import sqlite3
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from cognizer_ros.core.errors import InputError, StoreError
 
+FILE_NAME = "ledger.sqlite"
 FORMAT_VERSION = 3
 _LOG_BYTES = 16 * 2**20
 _APPLICATION_ID = int.from_bytes(b"Cogz", "big")
@@ -74,7 +75,8 @@ _MIGRATIONS = {
         "CREATE TABLE frames (run TEXT NOT NULL REFERENCES runs, reading INTEGER NOT NULL, "
         "digest TEXT NOT NULL)",
         "CREATE INDEX frames_by_run ON frames (run)",
-        "CREATE TABLE seals (run TEXT PRIMARY KEY REFERENCES runs, digests TEXT NOT NULL)",
+        """CREATE TABLE seals (run TEXT PRIMARY KEY REFERENCES runs, digests TEXT NOT NULL,
+    retraction TEXT)""",
         "ALTER TABLE runs ADD COLUMN standing TEXT",
         "ALTER TABLE runs ADD COLUMN repaired INTEGER",
         # A run's row is long, and SQLite reads all of it to reach the last columns.
@@ -100,6 +102,10 @@ _MIGRATIONS = {
     ),
 }
 """From each earlier format to the next. A new ledger is made in format 2 and then takes these."""
+
+
+def default_store() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "cognizer"
 
 
 def prepare(database: sqlite3.Connection, path: Path) -> None:

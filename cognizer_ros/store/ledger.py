@@ -22,18 +22,14 @@ from cognizer_ros.core.settings import Settings
 from cognizer_ros.core.task import Policy, Task
 from cognizer_ros.planning.draft import TO_ACT
 from cognizer_ros.store.derivation import Derivation
-from cognizer_ros.store.layout import is_writable, prepare, stamp, store_error
+from cognizer_ros.store.layout import FILE_NAME, is_writable, prepare, stamp, store_error
 from cognizer_ros.store.presence import Presence
-from cognizer_ros.store.seal import LOST_FRAME, Seal, compact, frame_digest
+from cognizer_ros.store.seal import LOST_FRAME, Seal, compact, digest_of
 
-FILE_NAME = "ledger.sqlite"
 _BUSY_TIMEOUT_S = 5.0
 _CHECKPOINT_PAGES = 1000  # as SQLite has it
-_SEAL = "INSERT INTO seals VALUES (?, ?) ON CONFLICT (run) DO UPDATE SET digests = excluded.digests"
-
-
-def default_store() -> Path:
-    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "cognizer"
+_SEAL = """INSERT INTO seals (run, digests) VALUES (?, ?)
+    ON CONFLICT (run) DO UPDATE SET digests = excluded.digests"""
 
 
 @dataclass
@@ -152,7 +148,7 @@ class Ledger:
                 cells = frame, found[1] + LOST_FRAME * (not frame)
                 update = "UPDATE readings SET raw = ?, note = ? WHERE rowid = ?"
                 self._database.execute(update, (*cells, found[0]))
-                self._append("frames", [(run, reading, frame_digest(*cells))])
+                self._append("frames", [(run, reading, digest_of(cells))])
 
     def finish(self, run: str, result: Report | CognizerError) -> None:
         record, end = self._records[run], {"ended_at": now(), **_ending(result)}

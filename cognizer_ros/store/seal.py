@@ -41,8 +41,9 @@ class Seal:
         return hashlib.sha256(self.text.encode()).hexdigest()
 
 
-def frame_digest(frame: Any, note: Any) -> str:
-    return hashlib.sha256(compact(_cells((frame, note))).encode()).hexdigest()
+def digest_of(cells: Iterable[Any]) -> str:
+    """Of what is written after its place in a chain has passed: a frame, or a retraction."""
+    return hashlib.sha256(compact(_cells(cells)).encode()).hexdigest()
 
 
 def _cells(row: Iterable[Any]) -> list[Any]:
