@@ -4,9 +4,7 @@ import json
 import sqlite3
 from pathlib import Path
 
-from cognizer_ros.core.devices import Description
-from cognizer_ros.core.revive import revive
-from cognizer_ros.core.rig import Rig
+from cognizer_ros.core.revive import revive_rig
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.regime.history import History
 from cognizer_ros.regime.states import Kind, State, Topic, prices_topic, standing_of
@@ -23,7 +21,7 @@ def carry_over(database: sqlite3.Connection) -> None:
     for devices, file, goal, required in database.execute(
         "SELECT DISTINCT devices, task_name, goal, required_standing FROM runs"
     ):
-        rig = Rig(revive(Description, each) for each in json.loads(devices))
+        rig = revive_rig(devices)
         identity = [(each.rig, each.name, each.identity) for each in rig.devices.values()]
         if prices := learned.get(json.dumps([identity])):
             states[prices_topic(rig)] = {"seconds": prices}

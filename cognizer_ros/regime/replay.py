@@ -7,9 +7,8 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from cognizer_ros.core.devices import Description
 from cognizer_ros.core.errors import CognizerError
-from cognizer_ros.core.revive import revive
+from cognizer_ros.core.revive import revive, revive_rig
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting
 from cognizer_ros.core.standing import Standing
@@ -86,7 +85,7 @@ class _Stored:
         names = "task, params, devices, policy, budget_s, required_standing, report"
         row = database.execute(f"SELECT {names} FROM runs WHERE id = ?", (run,)).fetchone()
         text, params, devices, policy, budget_s, standing, report = row
-        self.rig = Rig(revive(Description, each) for each in json.loads(devices))
+        self.rig = revive_rig(devices)
         assigned = (f"{name}={value}" for name, value in json.loads(params or "{}").items())
         self.task = SolveRequest(
             text, "", budget_s, Standing.parse(standing), params=(*assigned,)

@@ -9,10 +9,11 @@ from typing import BinaryIO, NamedTuple
 from cognizer_ros.core.report import Cause, Evidence, Recorded, Status, Verdict
 from cognizer_ros.core.revive import revive
 from cognizer_ros.core.settings import Setting, show_value
-from cognizer_ros.reports import plots
+from cognizer_ros.reports import curves
 from cognizer_ros.reports.claim_tree import ClaimTree, Twig
 from cognizer_ros.reports.dossier import Dossier
 from cognizer_ros.reports.frames import image_format, pictures
+from cognizer_ros.reports.gauges import Gauge, gauges
 from cognizer_ros.reports.measurements import show_interval
 from cognizer_ros.reports.pages import write_page
 from cognizer_ros.reports.timeline import Timeline
@@ -27,7 +28,7 @@ class Finding(NamedTuple):
     """The way from a failed claim down to its cause, or else the claims that have none."""
 
     cause: Cause | None
-    steps: list[tuple[Twig, str, list[plots.Gauge]]]
+    steps: list[tuple[Twig, str, list[Gauge]]]
     claims: int = 1
 
 
@@ -64,7 +65,8 @@ def write(dossier: Dossier, file: BinaryIO) -> None:
         commands=[
             (row, revive(Setting, row)) for row in dossier.archive.rows("actions", dossier.id)
         ],
-        plots=plots,
+        box=curves,
+        gauges_of=gauges,
         amount=_amount,
         as_received=_as_received,
     )
@@ -78,26 +80,26 @@ def _replies(dossier: Dossier) -> Iterator[Row]:
 
 
 def _findings(dossier: Dossier, tree: ClaimTree, worst_first: list[Twig]) -> Iterator[Finding]:
-    def step(twig: Twig) -> tuple[Twig, str, list[plots.Gauge]]:
+    def step(twig: Twig) -> tuple[Twig, str, list[Gauge]]:
         reason = (twig.failure or twig.claim).reason
-        return twig, reason, plots.gauges(tree.as_it_failed(twig))[:1]
+        return twig, reason, gauges(tree.as_it_failed(twig))[:1]
 
     explained = {tree.path_to(cause)[0].claim.id for cause in dossier.report.causes}
     for cause in dossier.report.causes[:SHOWN_CAUSES]:
-        *above, (twig, _, gauges) = map(step, tree.path_to(cause))
+        *above, (twig, _, drawn) = map(step, tree.path_to(cause))
         has_failure = twig.failure or twig.claim.status is Status.FAILED
-        yield Finding(cause, [*above, (twig, cause.reason, gauges if has_failure else [])])
+        yield Finding(cause, [*above, (twig, cause.reason, drawn if has_failure else [])])
     failed = (t for t in worst_first if t.claim.status is Status.FAILED)
     if unexplained := [twig for twig in failed if twig.claim.id not in explained]:
         yield Finding(None, [*map(step, unexplained[:SHOWN_CAUSES])], len(unexplained))
 
 
-def _curves(tree: ClaimTree, worst_first: list[Twig]) -> Iterator[tuple[Twig, plots.Curve]]:
+def _curves(tree: ClaimTree, worst_first: list[Twig]) -> Iterator[tuple[Twig, curves.Curve]]:
     top = tree.top if len(tree.top) <= _FEW_CLAIMS else worst_first
     for twig in (*top, *(twig for twig in tree.twigs.values() if twig.claim.parent)):
         if len(twig.measurements) > 1:
             outdated = tree.as_it_failed(twig) if twig.failure else []
-            yield from ((twig, curve) for curve in plots.curves(twig.measurements, outdated))
+            yield from ((twig, curve) for curve in curves.curves(twig.measurements, outdated))
 
 
 def _amount(of: Evidence | Recorded) -> str:

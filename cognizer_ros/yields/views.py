@@ -8,7 +8,8 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from cognizer_ros.core.settings import show_settings
+from cognizer_ros.core.settings import show_estimate, show_settings
+from cognizer_ros.core.si import from_float
 from cognizer_ros.reports.pages import write_page
 from cognizer_ros.reports.scale import Scale
 from cognizer_ros.reports.terminal import indented, plain_text
@@ -146,11 +147,11 @@ def _limits(each: Capability) -> str:
     if low is None and high is None:
         return "no fixed limit"
     span = (
-        f"at most {high:.6g}"
+        f"at most {high:.10g}"
         if low is None
-        else f"at least {low:.6g}"
+        else f"at least {low:.10g}"
         if high is None
-        else f"{low:.6g} to {high:.6g}"
+        else f"{low:.10g} to {high:.10g}"
     )
     outside = each.distribution.outside
     return f"{span} {each.unit}".rstrip() + f", {outside:,} outside" * bool(outside)
@@ -158,8 +159,8 @@ def _limits(each: Capability) -> str:
 
 def _spread(each: Capability) -> str:
     found = each.distribution
-    deviation = "" if found.deviation is None else f", sd {found.deviation:.3g}"
-    return f"n {found.count:,}, mean {found.mean:.6g} {each.unit}".rstrip() + deviation
+    spread = show_estimate(from_float(found.mean), from_float(found.deviation or 0), each.unit)
+    return f"n {found.count:,}, mean {spread.replace(' ±', ', sd')}"
 
 
 def _caveats(each: Capability) -> Iterator[str]:

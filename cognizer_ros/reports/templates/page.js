@@ -17,25 +17,33 @@ function offerOpening(button) {
   };
 }
 
+// From the markup, since building 10,000 claims to search them takes seconds.
+function indexOf(tree) {
+  const meanings = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&#34;": '"', "&#39;": "'" };
+  return tree.innerHTML.match(/<!--claim-->.*?<!--end-->/gs).map((markup) => ({
+    markup,
+    status: markup.match(/data-status="(\w+)"/)[1],
+    text: markup
+      .match(/<summary>.*?(?=<svg|<\/summary>)/gs)
+      .join(" ")
+      .replace(/<[^>]*>|&#?\w+;/g, (part) => meanings[part] ?? " ")
+      .toLowerCase(),
+  }));
+}
+
 function offerFinding(input, select, output) {
   const tree = document.getElementById("tree");
   const found = document.getElementById("found");
   let index;
   input.oninput = select.oninput = () => {
-    all("noscript", tree).forEach(unpack);
-    index ??= all("#tree > .claim, #tree .part > .claim").map((claim) => [
-      claim,
-      all(".what, .why", claim).map((part) => part.textContent).join(" ").toLowerCase(),
-    ]);
+    index ??= indexOf(tree);
     const words = input.value.toLowerCase().split(/\s+/).filter(Boolean);
     tree.hidden = words.length > 0 || select.value !== "";
     const matches = index.filter(
-      ([claim, text]) =>
-        tree.hidden &&
-        [claim.dataset.status, ""].includes(select.value) &&
-        words.every((word) => text.includes(word)),
+      ({ status, text }) =>
+        tree.hidden && [status, ""].includes(select.value) && words.every((w) => text.includes(w)),
     );
-    found.replaceChildren(...matches.slice(0, MOST_FOUND).map(([claim]) => claim.cloneNode(true)));
+    found.innerHTML = matches.slice(0, MOST_FOUND).map(({ markup }) => markup).join("");
     const first = matches.length > MOST_FOUND ? `the first ${MOST_FOUND} of ` : "";
     output.value = tree.hidden ? `${first}${matches.length.toLocaleString("en")} found` : "";
   };

@@ -1,76 +1,20 @@
-"""The geometry of readings against their limits: on one line, and along a sweep or a watch."""
+"""The geometry of values against their limits, along a sweep or a watch."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import pairwise
-from typing import NamedTuple
 
 from cognizer_ros.core.report import Status
 from cognizer_ros.core.settings import Setting, show_settings
+from cognizer_ros.reports.gauges import Mark, by_name, mark_of
 from cognizer_ros.reports.measurements import Measurement
 from cognizer_ros.reports.scale import Scale
 
 WIDTH, HEIGHT = 480, 250
 LEFT, RIGHT, TOP, BOTTOM = 62, 466, 24, 208
-_MOST_MARKS, _MOST_DOTS, _MOST_SERIES, _MOST_VERTICES = 12, 60, 6, 800
+_MOST_DOTS, _MOST_SERIES, _MOST_VERTICES = 60, 6, 800
 _TROUBLED = (Status.FAILED, Status.INCONCLUSIVE)
-
-
-class Mark(NamedTuple):
-    at: float
-    low: float
-    high: float
-    status: str
-
-
-@dataclass(frozen=True)
-class Gauge:
-    """Places are in per cent of its width."""
-
-    worst: Measurement
-    band: tuple[float, float]
-    limits: list[tuple[float, str, str]]
-    """Each with its label, and the end of the label that is at that place."""
-    marks: list[Mark]
-
-
-def by_name(measurements: Sequence[Measurement]) -> dict[str, list[Measurement]]:
-    found: dict[str, list[Measurement]] = {}
-    for each in measurements:
-        found.setdefault(each.name, []).append(each)
-    return found
-
-
-def gauges(measurements: Sequence[Measurement]) -> list[Gauge]:
-    """One for each thing compared, the one nearest to failing first."""
-    limited = [m for m in measurements if not m.is_part and math.isfinite(m.margin)]
-    return sorted(map(_gauge, by_name(limited).values()), key=lambda gauge: gauge.worst.margin)
-
-
-def _gauge(measurements: list[Measurement]) -> Gauge:
-    worst, *_ = ordered = sorted(measurements, key=lambda each: each.margin)
-    floor, ceiling = worst.floor, worst.ceiling
-    alike = [each for each in ordered if (each.floor, each.ceiling) == (floor, ceiling)]
-    shown = alike[: _MOST_MARKS - 1] + alike[_MOST_MARKS - 1 :][-1:]
-    # Against a lone limit, only zero tells a wide margin from a narrow one.
-    zero = 0.0 if floor is None or ceiling is None else None
-    ends = (end for each in shown for end in (each.low, each.high))
-    scale = Scale.around((*ends, floor, ceiling, zero), 0.35)
-    band = scale.between(floor, ceiling)
-    sides = ("end", "start") if zero is None and band[1] - band[0] < 30 else ("middle", "middle")
-    limits = [
-        (place, f"{limit:.6g} {worst.unit}".rstrip(), side)
-        for place, limit, side in zip(band, (floor, ceiling), sides, strict=True)
-        if limit is not None
-    ]
-    return Gauge(worst, band, limits, [_mark(each, scale) for each in reversed(shown)])
-
-
-def _mark(measurement: Measurement, scale: Scale) -> Mark:
-    places = map(scale, (measurement.value, measurement.low, measurement.high))
-    return Mark(next(places), next(places), next(places), measurement.status.value)
 
 
 @dataclass(frozen=True)
@@ -139,7 +83,7 @@ def _curve(name: str, points: list[Measurement], outdated: list[Measurement]) ->
 
     def series(is_outdated: bool, label: str, of: list[Measurement]) -> Series:
         of = _thinned(of)
-        placed = [(x(across(point)), _mark(point, y), point) for point in of]
+        placed = [(x(across(point)), mark_of(point, y), point) for point in of]
         is_dense = len(placed) > _MOST_DOTS
         dotted = [p for p in placed if not is_dense or p[2].status in _TROUBLED]
         outline = [(at, m.low) for at, m, _ in placed] + [(at, m.high) for at, m, _ in placed[::-1]]
@@ -152,6 +96,8 @@ def _curve(name: str, points: list[Measurement], outdated: list[Measurement]) ->
         )
 
     floors, ceilings = _limits([(x(across(point)), point) for point in shown], y)
+    lower = floors or [(LEFT, BOTTOM), (RIGHT, BOTTOM)]
+    upper = ceilings or [(LEFT, TOP), (RIGHT, TOP)]
     unit = settings[0].unit if settings else "s"
     named = [(x(number), setting.shown) for setting, number in words.items()]
     return Curve(
@@ -160,12 +106,7 @@ def _curve(name: str, points: list[Measurement], outdated: list[Measurement]) ->
         unit=points[0].unit,
         x_ticks=named[:: 1 + len(named) // 7] or x.ticks(7),
         y_ticks=y.ticks(6),
-        band=_path(
-            (floors or [(LEFT, BOTTOM), (RIGHT, BOTTOM)])
-            + (ceilings or [(LEFT, TOP), (RIGHT, TOP)])[::-1]
-        )
-        if floors or ceilings
-        else "",
+        band=_path(lower + upper[::-1]) if floors or ceilings else "",
         limits=[_path(line) for line in (floors, ceilings) if line],
         series=[series(*key, of) for key, of in kept.items()],
         left_out=len(groups) - len(kept),
