@@ -122,11 +122,9 @@ class _AsWritten(GenerateJsonSchema):
         return written | {"items": items} if items else written
 
     def dict_schema(self, schema: core_schema.DictSchema) -> JsonSchemaValue:
-        entries = {
-            "type": "object",
-            "additionalProperties": self.generate_inner(schema["values_schema"]),
-        }
-        names = self.generate_inner(schema["keys_schema"])
+        names = self.generate_inner(schema.get("keys_schema", core_schema.any_schema()))
+        values = self.generate_inner(schema.get("values_schema", core_schema.any_schema()))
+        entries = {"type": "object", "additionalProperties": values}
         return entries | {"propertyNames": names} if "pattern" in names else entries
 
     def field_title_should_be_set(self, schema: Any) -> bool:
