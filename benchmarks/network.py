@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import fleet
-from commands import children
+from commands import COGNIZER, children
 from machines import machines, stop
 
 from cognizer_ros.files.shipped import shipped
@@ -124,6 +124,20 @@ def partition(folder):
             )
 
 
+def robot(folder):
+    """The mock rover and its devices on one machine, and the solver on another."""
+    preflight = shipped("config/preflight.task.yaml")
+    with machines(2) as (here, there):
+        assert there.spawn(COGNIZER, "mock", "rover").stdout.readline()
+        there.up("--rig", shipped("config/rover.rig.yaml"), "--network", "--no-solver")
+        here.up("--network")
+        for there.delay_s, there.loss in ((0.01, 0), (0.1, 0), (0.01, 0.05), (0.01, 0.2)):
+            runs = [finish(here.run(preflight, "--network")) for _ in range(3)]
+            row(
+                2 * there.delay_s, there.loss, [(s, r.get("reason") or r["error"]) for s, r in runs]
+            )
+
+
 def size(folder):
     """50 instruments of 20 channels and a control each."""
     task = fleet.task(folder, range(50), 20)
@@ -172,7 +186,7 @@ def _megabytes(pid):
 
 
 if __name__ == "__main__":
-    for section in (exposure, links, prices, partition, size):
+    for section in (exposure, links, prices, partition, robot, size):
         if section.__name__ in sys.argv[1:] or not sys.argv[1:]:
             print(section.__name__)
             with tempfile.TemporaryDirectory() as scratch:

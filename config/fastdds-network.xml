@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- For nodes on several machines. A lost packet holds up all later ones of its service until the
+<!-- For nodes on several machines. A lost packet holds up all later ones of its topic until the
      writer's next heartbeat, which by default comes after 3 s: twice as long as a lease. Heartbeats
      are sent only while something is unacknowledged. -->
 <profiles xmlns="http://www.eprosima.com">
@@ -24,15 +24,7 @@
       </propertiesPolicy>
     </rtps>
   </participant>
-  <data_writer profile_name="client">
-    <times>
-      <heartbeat_period>
-        <sec>0</sec>
-        <nanosec>30000000</nanosec>
-      </heartbeat_period>
-    </times>
-  </data_writer>
-  <data_writer profile_name="service">
+  <data_writer profile_name="cognizer_writer" is_default_profile="true">
     <times>
       <heartbeat_period>
         <sec>0</sec>

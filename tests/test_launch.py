@@ -57,3 +57,10 @@ def test_the_robot_launch_uses_a_robot_that_is_already_running(lab):
     )
     log, _ = process.communicate()
     assert (process.returncode, "verified (simulated)" in log) == (0, True), log
+
+
+def test_a_launch_of_devices_alone_serves_a_launch_of_a_solver_alone(lab):
+    lab.launch("mock.launch.py", "network:=true", "solver:=false")
+    process = lab.launch("bench.launch.py", "network:=true", f"task:={TASK}", "accept:=simulated")
+    log, _ = process.communicate()
+    assert (process.returncode, "verified (simulated)" in log) == (0, True), log

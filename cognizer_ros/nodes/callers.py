@@ -15,7 +15,7 @@ from std_msgs.msg import String
 
 from cognizer_ros.core.errors import DeviceError
 from cognizer_ros.files.rig_file import SOLVER_NAME
-from cognizer_ros.nodes.links import DISCOVERY_S
+from cognizer_ros.nodes.topology import discovery_s
 from cognizer_ros.runtime.requests import LEASE_S
 
 BEAT_S = LEASE_S / 6
@@ -39,7 +39,7 @@ class Callers:
     def require(self, name: str) -> None:
         """Nothing is started for a caller whose death would go unnoticed."""
         with self._news:
-            if not self._news.wait_for(lambda: not self.is_gone(name), DISCOVERY_S):
+            if not self._news.wait_for(lambda: not self.is_gone(name), discovery_s()):
                 raise DeviceError(f"the caller '{name}' was not heard on {_TOPIC}")
 
     def is_gone(self, name: str) -> bool:

@@ -18,6 +18,7 @@ from cognizer_ros.nodes.asker import Asker
 from cognizer_ros.nodes.motion_links import MotionLinks
 from cognizer_ros.nodes.retries import Retries
 from cognizer_ros.nodes.spinning import SERVICE_QOS, hidden_node, spinning
+from cognizer_ros.nodes.topology import discovery_s
 from cognizer_ros.nodes.wire import fill, unpack
 from cognizer_ros.runtime.handwork import ask_for
 from cognizer_ros.runtime.protocol import Call, Reply
@@ -39,7 +40,6 @@ from cognizer_ros.runtime.requests import (
     Perform,
 )
 
-DISCOVERY_S = 8.0
 _START_S = 30.0
 _POLL_S = 0.002
 _ASK_AGAIN_S, _LOOK_AGAIN_S = 0.5, 0.05
@@ -74,7 +74,7 @@ class Links:
         """
         expected = starting.devices if starting else {}
         opening_s = (_START_S + device.timeout_s for device in expected.values())
-        deadline = time.monotonic() + max(opening_s, default=DISCOVERY_S)
+        deadline = time.monotonic() + max(opening_s, default=discovery_s())
         found: dict[str, Description] = {}
         ask_at: dict[str, float] = {}
         first_at: dict[str, float] = {}
@@ -116,7 +116,7 @@ class Links:
         if answered.keys() != known.keys() or any(answered[n] is not known[n] for n in known):
             self._rig = Rig(device for _, device in sorted(answered.items()))
         rig = self._rig
-        deadline = time.monotonic() + DISCOVERY_S
+        deadline = time.monotonic() + discovery_s()
         for name in {control.device for control in rig.controls.values() if control.max_time_s}:
             while not self._motions.is_ready(name):
                 if time.monotonic() > deadline or give_up():

@@ -18,10 +18,9 @@ from cognizer_ros.files.rig_file import SOLVER_NAME
 from cognizer_ros.nodes.asker import CALLER
 from cognizer_ros.nodes.attendance import attending
 from cognizer_ros.nodes.callers import BEAT_S, beater
-from cognizer_ros.nodes.links import DISCOVERY_S
 from cognizer_ros.nodes.sent_goal import GoalClient, SentGoal
 from cognizer_ros.nodes.spinning import ros_context, soon, spinning
-from cognizer_ros.nodes.topology import absolute_namespace
+from cognizer_ros.nodes.topology import absolute_namespace, discovery_s
 from cognizer_ros.nodes.wire import fill, unpack
 
 _SILENCE_S = 6.0
@@ -46,7 +45,7 @@ class RemoteNodes:
             stack.enter_context(attending(ask, CALLER, self._namespace, node.context))
 
     def connect(self, give_up: Callable[[], bool] = lambda: False) -> None:
-        deadline = time.monotonic() + DISCOVERY_S
+        deadline = time.monotonic() + discovery_s()
         while not self._client.server_is_ready():
             if time.monotonic() > deadline or give_up():
                 raise DeviceError(

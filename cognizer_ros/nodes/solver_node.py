@@ -24,10 +24,10 @@ from cognizer_ros.nodes.callers import Callers
 from cognizer_ros.nodes.collector import collect_after, collecting_seldom
 from cognizer_ros.nodes.driving import drive
 from cognizer_ros.nodes.health import Health
-from cognizer_ros.nodes.links import DISCOVERY_S, Links
+from cognizer_ros.nodes.links import Links
 from cognizer_ros.nodes.rivals import Rivals
 from cognizer_ros.nodes.spinning import every, on_worker
-from cognizer_ros.nodes.topology import is_networked
+from cognizer_ros.nodes.topology import discovery_s, is_networked
 from cognizer_ros.nodes.wire import fill, unpack
 from cognizer_ros.regime.attempt import Attempt
 from cognizer_ros.store.layout import default_store
@@ -57,7 +57,7 @@ class SolverNode(Node):
 
     def offer_action(self) -> None:
         self._rivals, self._callers = Rivals(self), Callers(self)
-        self._gathered_at = time.monotonic() + DISCOVERY_S * is_networked()
+        self._gathered_at = time.monotonic() + discovery_s() * is_networked()
         ActionServer(
             self,
             Solve,

@@ -65,6 +65,11 @@ def is_networked() -> bool:
     return os.environ.get(NETWORK) == "1"
 
 
+def discovery_s() -> float:
+    """How long a node may take to be found. Lost packets slow that by whole seconds."""
+    return 20.0 if is_networked() else 8.0
+
+
 def join_network() -> None:
     """For this process, and those that it starts."""
     os.environ[NETWORK] = "1"
