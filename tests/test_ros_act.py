@@ -16,6 +16,7 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import Float64, Float64MultiArray, UInt8
 from std_srvs.srv import SetBool, Trigger
+from stores import audited
 
 from cognizer_ros.nodes.spinning import on_worker
 
@@ -192,6 +193,7 @@ def test_a_goal_is_cancelled_and_a_stream_stopped_on_any_ending(robot, ending):
     if ending != "solver killed":
         status, result = robot.lab.finish(run)
         assert (status, result["safe"]) == (0 if ending == "until" else 3, True)
+        assert audited(robot.lab.store, result["run"]).holds
 
 
 def test_an_until_that_goes_blind_ends_the_action(robot):

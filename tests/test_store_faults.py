@@ -10,7 +10,7 @@ from unittest.mock import patch
 import pytest
 from conftest import COGNIZER, TASK
 from stores import audited, on_record, read_only, restore, sql
-from virtual_world import POWERED, REGULATOR, WORKSHOP, VirtualWorld
+from virtual_world import POWERED, REGULATOR, WORKSHOP, VirtualWorld, regulator
 
 from cognizer_ros.core.entries import Acted, Phase, Priced
 from cognizer_ros.core.errors import StoreError
@@ -106,6 +106,22 @@ def test_a_run_waits_for_the_disk_before_a_do_and_at_its_end_and_at_no_other_tim
         database.set_trace_callback(see)
         on_record(world, ledger, text)
     assert waits == [(False, False), (True, True)]
+
+
+def test_whatever_a_power_cut_leaves_of_the_log_is_a_run_that_holds(tmp_path):
+    Ledger(store := tmp_path / "store").close()
+    with closing(Ledger(store)) as ledger:
+        on_record(VirtualWorld(truth=regulator(lead=3)), ledger, REGULATOR, repair=True)
+        file, log = ((store / f"{FILE_NAME}{end}").read_bytes() for end in ("", "-wal"))
+    checks = []
+    for tenths in range(1, 11):
+        (left := tmp_path / str(tenths)).mkdir()
+        (left / FILE_NAME).write_bytes(file)
+        (left / f"{FILE_NAME}-wal").write_bytes(log[: len(log) * tenths // 10])
+        result = audited(left, "last")
+        assert result.holds
+        checks.append(result.checks)
+    assert checks == sorted(checks) and len({*checks}) > 2 and result.status.word == "verified"
 
 
 def test_runs_that_share_a_store_and_its_migration_each_hold(tmp_path):

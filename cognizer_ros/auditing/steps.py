@@ -12,6 +12,7 @@ from cognizer_ros.core.inquiry import Inquiry, Kept
 from cognizer_ros.core.obligation import WRITTEN, Key, Obligation
 from cognizer_ros.core.outcome import Trial, Unavailable
 from cognizer_ros.core.settings import Setting, Settings, State
+from cognizer_ros.core.si import from_float
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.core.unit import Action, Timing, Unit
 from cognizer_ros.store.archive import Row
@@ -112,8 +113,8 @@ class Steps:
         if hint is Formula:
             return rig.formula(*held)
         if hint is Setting:
-            control, text, *unit = held
-            return Setting(control, Decimal(text), *unit) if unit else Setting(control, text)
+            control, value, unit = held
+            return Setting(control, value if isinstance(value, str) else from_float(value), unit)
         if hint in _FIELDS:
             return hint(**{n: self._unpacked(_FIELDS[hint][n], each) for n, each in held.items()})
         return Standing.parse(held) if hint is Standing else held

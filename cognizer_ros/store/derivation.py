@@ -5,7 +5,6 @@ It holds what `admit` was given, and never what it answered. Whatever the task's
 """
 
 from dataclasses import fields, is_dataclass
-from decimal import Decimal
 from typing import Any
 
 from cognizer_ros.core.checks.check import Check, Formula
@@ -183,13 +182,11 @@ def _packed(value: Any) -> Any:
             return value.spelled_out or value.text
         case Formula():
             return [value.name, _packed(value.expression), value.unit]
-        case Setting(control, Decimal() as number):
-            return [control, str(number), value.unit]
-        case Setting(control, word):
-            return [control, word]
+        case Setting(control, held, unit):
+            return [control, plain(held), unit]
         case tuple():
             return [*map(_packed, value)]
         case _ if is_dataclass(value):
-            held = ((field, getattr(value, field.name)) for field in fields(value))
-            return {field.name: _packed(each) for field, each in held if each != field.default}
+            parts = ((field, getattr(value, field.name)) for field in fields(value))
+            return {field.name: _packed(each) for field, each in parts if each != field.default}
     return plain(value)
