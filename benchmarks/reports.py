@@ -3,6 +3,7 @@
 python benchmarks/reports.py FOLDER    # which keeps the stores, about 2 GB, for the next time
 """
 
+import os
 import random
 import shutil
 import sqlite3
@@ -56,9 +57,12 @@ def multiply(store):
 
 
 def timed(*words):
-    started = time.perf_counter()
+    before = os.times()
     subprocess.run([COGNIZER, *map(str, words)], check=True, stdout=subprocess.DEVNULL)
-    return f"{time.perf_counter() - started:.2f} s"
+    *_, user_s, system_s, wall_s = (
+        now - then for now, then in zip(os.times(), before, strict=True)
+    )
+    return f"{wall_s:.2f} s ({user_s + system_s:.2f} s of CPU)"
 
 
 def main(folder):

@@ -83,3 +83,5 @@ def test_a_pip_install_from_git_runs_the_demo_from_any_folder(tmp_path):
     (tmp_path / "test_it.py").write_text(f"def test_it(cognizer):\n    {asserting}")
     run(programs / "pytest", "test_it.py")
     assert "base.v = 0" in run(programs / "cognizer", "report", "last", "--store", "store")
+    run(programs / "cognizer", "report", "last", "--store", "store", "-o", "run.mcap")
+    assert b"MSG: cognizer_ros/ClaimReport" in (tmp_path / "run.mcap").read_bytes()

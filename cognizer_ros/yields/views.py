@@ -8,8 +8,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from cognizer_ros.core.settings import show_estimate, show_settings
-from cognizer_ros.core.si import from_float
+from cognizer_ros.core.settings import show_settings
 from cognizer_ros.reports.pages import write_page
 from cognizer_ros.reports.scale import Scale
 from cognizer_ros.reports.terminal import indented, plain_text
@@ -159,8 +158,9 @@ def _limits(each: Capability) -> str:
 
 def _spread(each: Capability) -> str:
     found = each.distribution
-    spread = show_estimate(from_float(found.mean), from_float(found.deviation or 0), each.unit)
-    return f"n {found.count:,}, mean {spread.replace(' ±', ', sd')}"
+    digits = 3 + math.log10(1 + abs(found.mean) / found.deviation) if found.deviation else 10
+    mean = f"n {found.count:,}, mean {found.mean:.{int(digits)}g} {each.unit}".rstrip()
+    return mean if found.deviation is None else f"{mean}, sd {found.deviation:.3g}"
 
 
 def _caveats(each: Capability) -> Iterator[str]:
