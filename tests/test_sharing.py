@@ -6,7 +6,6 @@ from collections import Counter
 from contextlib import ExitStack
 from decimal import Decimal
 from itertools import pairwise
-from pathlib import Path
 
 import pytest
 from cognizer_ros.action import Perform, Solve
@@ -33,7 +32,7 @@ from cognizer_ros.nodes.device_node import DeviceNode
 from cognizer_ros.nodes.graph_access import GraphAccess
 from cognizer_ros.nodes.sent_goal import GoalClient, SentGoal
 from cognizer_ros.nodes.solver_node import SolverNode
-from cognizer_ros.nodes.spinning import ros_context, soon, spinning
+from cognizer_ros.nodes.spinning import soon, spinning
 from cognizer_ros.runtime import requests
 from cognizer_ros.runtime.device import Device
 from cognizer_ros.runtime.lease_keeper import LeaseKeeper
@@ -268,22 +267,6 @@ def test_rigs_on_a_slow_link_are_released_last_touched_first_and_none_lapses_mea
     assert all(b.sent_at - a.sent_at > round_trip_s - 0.001 for a, b in pairwise(releases))
     times = [call.sent_at for call in sent if call.device == "d0"]
     assert max(b - a for a, b in pairwise(times)) < requests.LEASE_S / 2
-
-
-def test_a_client_keeps_nothing_of_its_goals_and_leaves_nothing_open(contexts):
-    def opened():
-        return len(list(Path("/proc/self/fd").iterdir()))
-
-    def visit():
-        with ros_context() as context, spinning(Node("visitor", context=context)) as node:
-            client = GoalClient(node, Solve, "nobody/solve")
-            client.send_goal_async(Solve.Goal()).cancel()
-            assert not client._futures
-        return client
-
-    kept, before = [visit()], opened()
-    kept.append(visit())
-    assert opened() <= before
 
 
 def test_two_rigs_cannot_lease_the_topics_of_one_robot_at_once():

@@ -54,7 +54,8 @@ class GraphClock:
                 newest = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
                 self._node.create_subscription(Clock, "/clock", self._hear, newest)
                 self._subscribed = True
-            self._executor.spin_once(0)
+            for _ in range(2):  # the spin after a message only ends that wait, and looks at nothing
+                self._executor.spin_once(0)
             return self._latest
 
     def now(self) -> float:

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from rclpy.clock import Clock
+from rclpy.clock_type import ClockType
 from rclpy.node import Node
 
 from cognizer_ros.drivers.base import POLL_S, Deadline, RefusedError
@@ -41,7 +43,7 @@ class Graph:
         self._topics: dict[tuple[str, bool], Topic] = {}
         self._clients: dict[tuple[str, Any], Any] = {}
         self._lock = threading.Lock()
-        node.create_timer(_SWEEP_S, self._sweep)
+        node.create_timer(_SWEEP_S, self._sweep, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     @property
     def age_s(self) -> float:
