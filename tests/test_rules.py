@@ -537,8 +537,11 @@ def test_rule_21_safing_that_is_not_confirmed_is_reported_and_blocks_the_next_ru
     assert (result["verdict"], result["safe"]) == ("inconclusive", False)
     assert result["unsafe"] == ["supply_output: no acknowledgement"]
     assert world.settings["supply_voltage"] == 0
-    with pytest.raises(Exception, match="not confirmed safe since an earlier run"):
-        world.run(RAIL)
+    blocked = world.run(RAIL)
+    assert (blocked["verdict"], blocked["unsafe"]) == ("inconclusive", result["unsafe"])
+    assert (
+        "not confirmed safe since an earlier run" in blocked["reason"] and not blocked["evidence"]
+    )
     world.broken.clear()
     assert world.run(RAIL)["verdict"] == "verified"
 

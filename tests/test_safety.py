@@ -158,3 +158,20 @@ def test_a_slow_instrument_holds_up_no_other_and_keeps_its_own_order(is_unsent, 
     station.recover(["load_current", "supply_limit", "supply_voltage", "supply_output"])
     assert (heard, station.unsafe(station.writers)) == (expected, [])
     assert station.clock.now() < 0.3
+
+
+def test_a_sweep_beneath_another_keeps_the_order_that_the_task_wrote():
+    world = VirtualWorld()
+    world.run("""
+        given: {supply_voltage: 9 V, supply_output: on, supply_limit: 1 A}
+        claims:
+          high:
+            sweep: {supply_limit: [1.5 A]}
+            check: vout > 6 V
+            assumes: {fed: {sweep: {supply_voltage: [12 V]}, check: vin > 11 V}}
+    """)
+    assert world.commands[-3:] == [
+        ("supply_limit", 0.1),
+        ("supply_output", "off"),
+        ("supply_voltage", 0),
+    ]

@@ -167,7 +167,7 @@ def episode(seed, only, folder):
     if (only in _RUNNING_NODES) != (only in _OWN_NODES):
         on_running_nodes = only in _RUNNING_NODES
     case, options, faults = plan(seed, _RUNNING_NODES if on_running_nodes else _OWN_NODES, only)
-    (folder := folder / f"real-{seed}").mkdir()
+    (folder := folder / f"real-{seed}").mkdir(parents=True)
     bench = Bench(case, seed, faults, folder.joinpath)
     (folder / "rig.yaml").write_text(bench.rig)
     (folder / "task.yaml").write_text(case.task(BUDGET_S))

@@ -46,8 +46,8 @@ class _WorldAsItWas(World):
         every = super().answers(subject).items()
         return {name: r for name, r in every if isinstance(r, Reading) and r.id <= self._up_to}
 
-    def apply(self, unit: Unit) -> None:
-        super().apply(unit)
+    def apply(self, unit: Unit, given: Settings = ()) -> None:
+        super().apply(unit, given)
         self._overrides_by_revision.append(self.overrides)
 
     @contextmanager

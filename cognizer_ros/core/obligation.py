@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from cognizer_ros.core.settings import Settings, overlay, without
+from cognizer_ros.core.settings import Settings, joined, overlay, without
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.core.task import Task
 from cognizer_ros.core.unit import Timing, Unit
@@ -60,15 +60,18 @@ class Obligation:
 
     def child(self, unit: Unit, position: int, backbone: str, *, argued: bool) -> "Obligation":
         inherited = ((),) if unit.gate else self.points
+        given = unit.given if unit.gate else overlay(self.given, unit.given)
         combined = (
-            overlay(without(outer, unit.given), inner) for outer in inherited for inner in unit.grid
+            joined(without(outer, unit.given), inner, given)
+            for outer in inherited
+            for inner in unit.grid
         )
         points = tuple(dict.fromkeys(combined))
         return Obligation(
             unit=unit,
             key=(*self.key, (position, backbone, unit.name)),
             parent=self,
-            given=unit.given if unit.gate else overlay(self.given, unit.given),
+            given=given,
             points=points,
             breadth=points,
             standing=self.standing if unit.standing is None else unit.standing,

@@ -61,6 +61,14 @@ def overlay(base: Settings, top: Settings) -> Settings:
     return tuple(latest[control] for control in order)
 
 
+def joined(first: Settings, second: Settings, within: Settings) -> Settings:
+    """`second` over `first`. Nobody wrote one ahead of the other, so `within` decides that."""
+    if not first or not second:
+        return first or second
+    controls = {setting.control for setting in first + second}
+    return tuple(s for s in overlay(overlay(within, first), second) if s.control in controls)
+
+
 def without(settings: Settings, others: Settings) -> Settings:
     controls = {other.control for other in others}
     return tuple(setting for setting in settings if setting.control not in controls)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from cognizer_ros.core.evidence import ANY_MOMENT, Moment, Reading, Refusal, Subject
 from cognizer_ros.core.rig import Rig
-from cognizer_ros.core.settings import Settings, State, overlay
+from cognizer_ros.core.settings import Settings, State, joined
 from cognizer_ros.core.unit import Unit
 
 
@@ -69,10 +69,10 @@ class World:
             self._latest_epoch = max(self._latest_epoch, reading.subject.epoch + 1)
         self._epoch_of_all = self._latest_epoch
 
-    def apply(self, unit: Unit) -> None:
+    def apply(self, unit: Unit, given: Settings = ()) -> None:
         """Its remedy. A person's hands may have changed anything."""
         self.remedies.append(unit.whole_remedy)
-        self.overrides = overlay(self.overrides, unit.remedy)
+        self.overrides = joined(self.overrides, unit.remedy, given)
         self.advance(setting.control for setting in unit.remedy)
         if unit.ask:
             self._epoch_of_all, self.handled_at = self._latest_epoch, self.revision

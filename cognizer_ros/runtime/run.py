@@ -234,7 +234,7 @@ class Run:
         return bool(chosen.declined or chosen.reached or chosen.repair)
 
     def _repair(self, repair: Repair) -> None:
-        self._world.apply(repair.claim.unit)
+        self._world.apply(repair.claim.unit, repair.claim.given)
         self._note(Repaired(repair.claim))
         for waiting in self._agenda.everything():
             self._answer(waiting, None if waiting is repair else _OUTDATED)
