@@ -89,6 +89,12 @@ def test_a_write_that_fails_leaves_no_trace_in_the_digest(tmp_path):
             other.execute("BEGIN IMMEDIATE")
             with pytest.raises(StoreError, match="Another program") as error:
                 ledger.write(run, [(0.0, Priced("probe", 1.0))])
+        with (
+            closing(Ledger(tmp_path)) as frozen,
+            frozen.changing(),
+            pytest.raises(StoreError, match="Another program"),
+        ):
+            ledger.write(run, [(0.0, Priced("probe", 1.0))])
         ledger.finish(run, error.value)
     result = audited(tmp_path, run)
     assert (result.status.word, result.holds) == ("error", True)

@@ -1,11 +1,10 @@
 """The SQLite record of every run, written as the run goes."""
 
-import fcntl
 import json
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import astuple, dataclass
 from datetime import datetime, timezone
 from functools import lru_cache
@@ -27,6 +26,7 @@ from cognizer_ros.store.presence import Presence
 from cognizer_ros.store.seal import LOST_FRAME, Seal, compact, digest_of
 
 _BUSY_TIMEOUT_S = 5.0
+_MIGRATION_S = 60.0
 _CHECKPOINT_PAGES = 1000  # as SQLite has it
 _SEAL = """INSERT INTO seals (run, digests) VALUES (?, ?)
     ON CONFLICT (run) DO UPDATE SET digests = excluded.digests"""
@@ -50,23 +50,20 @@ class Ledger:
     def __init__(self, store: Path) -> None:
         self.path = store / FILE_NAME
         self._records: dict[str, _Record] = {}
-        with self._reporting():
+        with self._reporting(), ExitStack() as stack:
             store.mkdir(parents=True, exist_ok=True)
             if not is_writable(self.path):  # SQLite would open it, and leave files beside it
                 raise StoreError(f"{self.path} is read-only. Choose another --store.")
+            self._presence = stack.enter_context(closing(Presence(store)))
             self._database = sqlite3.connect(self.path, _BUSY_TIMEOUT_S, check_same_thread=False)
-            try:
-                with _alone_in(store):
-                    prepare(self._database, self.path)
-                self._file = self.path.stat()
-                self._presence = Presence(store)
-            except BaseException:
-                self._database.close()
-                raise
+            stack.callback(self._database.close)
+            with self._presence.turn(_MIGRATION_S):
+                prepare(self._database, self.path)
+            self._file = self.path.stat()
+            self._stack = stack.pop_all()
 
     def close(self) -> None:
-        self._database.close()
-        self._presence.close()
+        self._stack.close()
 
     def is_in(self, store: Path) -> bool:
         """False too once its file has been moved, deleted or replaced."""
@@ -83,7 +80,7 @@ class Ledger:
     @contextmanager
     def changing(self) -> Iterator[sqlite3.Connection]:
         """One transaction, in which nobody else writes between what is read and what is written."""
-        with self._reporting(), self._database:
+        with self._reporting(), self._presence.turn(_BUSY_TIMEOUT_S), self._database:
             self._database.execute("BEGIN IMMEDIATE")
             yield self._database
 
@@ -177,7 +174,7 @@ class Ledger:
         record = self._records[run]
         before = record.seal
         try:
-            with self._reporting(), self._database:
+            with self.changing():
                 yield
                 self._database.execute(_SEAL, (run, record.seal.text))
         except BaseException:
@@ -200,17 +197,6 @@ class Ledger:
             yield
         except (sqlite3.Error, OSError) as error:
             raise store_error(self.path, "written", error) from None
-
-
-@contextmanager
-def _alone_in(store: Path) -> Iterator[None]:
-    """SQLite does not wait for a busy database when it changes the journal mode."""
-    folder = os.open(store, os.O_RDONLY)
-    try:
-        fcntl.flock(folder, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(folder)
 
 
 def _row(entry: Tabled) -> tuple[str, tuple[Any, ...]]:
