@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import signal
 import subprocess
 import threading
@@ -15,7 +16,7 @@ from commands import COGNIZER, children
 
 from cognizer_ros.sim.pty_instrument import PtyInstrument
 from faults.bench import Bench
-from faults.judge import CRASHED, STRAY, WRONG, judge, judge_next_start
+from faults.judge import CRASHED, STRAY, UNSAFE, WRONG, judge, judge_next_start
 from faults.virtual import BUDGET_S, plan
 
 _ASKING = ("SIGINT", "SIGTERM", "SIGHUP")
@@ -190,15 +191,16 @@ def episode(seed, only, folder):
 
         printed = json.loads(lab.said(role, "stdout") or "{}")
         result = printed if "claims" in printed else None
-        said = "".join(lab.said(each, "stderr") for each in lab.started) + str(
-            printed.get("unsafe")
-        )
+        said = "".join(lab.said(each, "stderr") for each in lab.started)
+        alarms = [*re.findall("SAFE STATE NOT CONFIRMED.*", said), *printed.get("unsafe", ())]
         none_lived = any(fault.kind == "SIGKILL to all" for fault, _ in bench.struck)
         ledger = folder / "store/ledger.sqlite"
-        outcome = judge(seed, bench, result, None if none_lived else said, ledger, "*")
+        outcome = judge(seed, bench, result, None if none_lived else str(alarms), ledger, "*")
         outcome.verdict = "refused" if "error" in printed else outcome.verdict
         if _STATUS.get(run.returncode, outcome.verdict) != outcome.verdict:
             outcome.findings[WRONG] = f"exit status {run.returncode} for {outcome.verdict}"
+        if result and not result["safe"] and run.returncode not in (4, -signal.SIGKILL):
+            outcome.findings[UNSAFE] = f"exit status {run.returncode} for {result['unsafe']}"
         if not has_ended:
             outcome.findings[STRAY] = str(lab.living())
         if "Traceback" in said:
