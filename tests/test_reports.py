@@ -323,6 +323,15 @@ def test_a_killed_run_says_what_it_had_done_and_gives_no_verdict(lab, browse):
     eventually(lab.is_safe)
 
 
+def test_a_fact_that_was_kept_shows_its_age_and_its_source(desk):
+    world = VirtualWorld(WORKSHOP.replace("LM2940]", "LM2940], keeps: 30 days"))
+    first = desk.keep("check: part == LM7805", world, subject="A")["run"]
+    sql(desk.store, "UPDATE facts SET read_at = read_at - 3 * 86400")
+    desk.keep("check: part == LM7805", world, subject="A")
+    assert f"3 days old, from run {first}" in desk.file("html").read_text()
+    assert f"3 days old, from run {first}" in desk.rows("reading")[0]["reason"]
+
+
 def test_every_format_flags_a_retracted_run(desk):
     run = desk.keep(REGULATOR)["run"]
     assert desk.command("regime", "retract", run, "--reason", "meter drifted").exit_code == 0

@@ -8,9 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from cognizer_ros.core.settings import show_settings
-from cognizer_ros.core.si import show_age
 from cognizer_ros.core.text import legible
-from cognizer_ros.reports.wording import MARKS, count, seconds
+from cognizer_ros.reports.wording import MARKS, count, origin, seconds
 
 _PIECES_PER_WRITE = 2000
 
@@ -29,7 +28,7 @@ def write_page(template: str, file: BinaryIO, **values: Any) -> None:
         "settings": show_settings,
         "seconds": seconds,
         "counted": count,
-        "age": show_age,
+        "origin": origin,
     }
     style, script = (loader.get_source(environment, name)[0] for name in ("page.css", "page.js"))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()

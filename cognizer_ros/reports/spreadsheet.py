@@ -12,6 +12,7 @@ from cognizer_ros.core.text import legible
 from cognizer_ros.reports.claim_tree import ClaimTree, Twig
 from cognizer_ros.reports.dossier import Dossier
 from cognizer_ros.reports.measurements import Measurement
+from cognizer_ros.reports.wording import origin
 
 _COLUMNS = (
     *("run", "started_at", "subject", "verdict", "kind", "claim", "parent", "status", "check"),
@@ -57,7 +58,8 @@ def _rows(dossier: Dossier) -> Iterator[_Cells]:
         cells = {"name": kept.name, "claim": kept.claim, "reason": kept.reason}
         yield {"kind": "recorded", **cells, **_of_value(kept), "evidence": _ids(kept.evidence)}
     for seen in report.evidence:
-        cells = {"name": seen.quantity, "channel": seen.channel, "reason": seen.note}
+        remarks = "; ".join(filter(None, (seen.note, origin(seen))))
+        cells = {"name": seen.quantity, "channel": seen.channel, "reason": remarks}
         yield {
             "kind": "reading",
             **cells,

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cognizer_ros.core.report import Report, Status, Verdict
+from cognizer_ros.core.report import Evidence, Report, Status, Verdict
 from cognizer_ros.core.settings import show_settings
+from cognizer_ros.core.si import show_age
 from cognizer_ros.core.standing import Standing
 
 MARKS = {Status.PASSED: "✓", Status.FAILED: "✗", Status.INCONCLUSIVE: "?", Status.NOT_RUN: "·"}
@@ -17,6 +18,11 @@ class Step(NamedTuple):
     status: Status | None
     """Of a check. A remedy has none."""
     text: str
+
+
+def origin(reading: Evidence) -> str:
+    """Of a fact that was kept from an earlier run."""
+    return reading.source_run and f"{show_age(reading.age_s)} old, from run {reading.source_run}"
 
 
 def count(number: int, noun: str) -> str:
