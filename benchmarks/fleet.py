@@ -2,6 +2,7 @@
 
 import json
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from cognizer_ros.sim.pty_instrument import PtyInstrument
@@ -60,5 +61,5 @@ def _rig(folder, devices, reading_s, heard):
     try:
         yield path
     finally:
-        for each in instruments:
-            each.unplug()
+        with ThreadPoolExecutor(len(instruments)) as hands:
+            hands.map(PtyInstrument.unplug, instruments)

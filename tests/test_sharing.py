@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from decimal import Decimal
 from itertools import pairwise
 
+import fleet
 import pytest
 from cognizer_ros.action import Perform, Solve
 from cognizer_ros.msg import Value
@@ -283,3 +284,17 @@ def test_two_rigs_cannot_lease_the_topics_of_one_robot_at_once():
     assert f"{robot}/cmd_vel is leased to another run" in second.acquire(device, "three", 10)
     assert first.release("one") and elsewhere.release("two")
     assert second.acquire(device, "three", 10) is None and second.release("three")
+
+
+def test_a_few_renewals_at_a_time_hold_fifty_devices_and_come_round_to_each(tmp_path):
+    with fleet.rig(tmp_path, range(50), 1) as rig:
+        world, renewed = VirtualWorld(rig.read_text(), lambda _: {"d49_q0": 1}), Counter()
+
+    def count(call):
+        if getattr(call.request, "operation", None) is requests.Operation.RENEW:
+            renewed[call.device] += 1
+        return 0.01
+
+    world.bench.delay = count
+    result = world.run("given: {d0_level: 1 V}\nclaims: {c: {hold: 6 s, check: d49_q0 > 0 V}}")
+    assert result["verdict"] == "verified" and len(renewed) == 50 and renewed.total() < 150

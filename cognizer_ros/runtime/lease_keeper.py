@@ -1,6 +1,8 @@
 """A run's side of its leases: acquire them all, keep them alive, and give them back."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from math import inf
 
 from cognizer_ros.core.rig import Rig
@@ -8,7 +10,8 @@ from cognizer_ros.runtime.protocol import Call
 from cognizer_ros.runtime.requests import LEASE_S, MOVING_LEASE_S, Lease, LeaseAnswer, Operation
 from cognizer_ros.runtime.station import SAFING_STEP_S
 
-_RENEWALS_PER_LEASE = 5
+_Peers = tuple[str, ...]
+_RENEWALS_PER_LEASE, _ASKED_AT_ONCE = 5, 6
 _GRACE_S = 4.0
 """Beyond the instruments' own timeouts: enough for a device process to restart."""
 
@@ -22,22 +25,25 @@ class LeaseKeeper:
         self.released: dict[str, LeaseAnswer] = {}
         self.wake_at = 0.0
         self._holder, self._rig = holder, rig
-        self._alive_at: dict[str, float] = {}
+        self._alive_at: dict[_Peers, float] = {}
+        self._turns: dict[_Peers, deque[str]] = {}
+        for name in rig.devices:
+            self._turns.setdefault(self._rig_of(name), deque()).append(name)
         self._held_since: dict[str, float] = {}
         self._asked_at: float | None = None
         self._to_release: list[str] | None = None
-        self._in_turn: list[tuple[str, ...]] = []
+        self._in_turn: list[_Peers] = []
         """Rigs still to be released that have something to make safe."""
         self._rounds = 0
         self._renewed_at = -inf
-        self._is_spread = len({*map(self._rig_of, rig.devices)}) > 1
+        self._is_spread = len(self._turns) > 1
         self._duration_s = LEASE_S
         slowest_s = max((device.timeout_s for device in rig.devices.values()), default=0.0)
         self._patience_s = _GRACE_S + 2 * slowest_s + SAFING_STEP_S * len(rig.controls)
 
     @property
     def acquired(self) -> bool:
-        return len(self._alive_at) == len(self._rig.devices)
+        return len(self._held_since) == len(self._rig.devices)
 
     @property
     def finished(self) -> bool:
@@ -64,7 +70,7 @@ class LeaseKeeper:
                     if self._in_turn:
                         self.wake_at, self._rounds = now, 0
         elif answer.held:
-            self._alive_at[call.device] = now
+            self._alive_at[self._rig_of(call.device)] = now
             self._held_since.setdefault(call.device, now)
         elif operation is Operation.ACQUIRE or call.sent_at >= self._held_since.get(
             call.device, inf
@@ -89,28 +95,34 @@ class LeaseKeeper:
                 self._to_release = []
             return self._releases(self._to_release, now)
         for name in self._rig.devices:
-            alive_at = self._alive_at.get(name)
-            silent = overdue if alive_at is None else now - alive_at > LEASE_S
-            if silent:
+            is_held = name in self._held_since
+            if now - self._alive_at[self._rig_of(name)] > LEASE_S if is_held else overdue:
                 self.problem = self.problem or f"the node of {name} stopped answering"
         # Fast DDS can drop its first answer to a new client, be that a grant or a refusal.
-        unheard = (name for name in self._rig.devices if name not in self._alive_at)
-        return self._renewals(self._rig.devices, now) + self._each(unheard, Operation.ACQUIRE, now)
+        unheard = (name for name in self._rig.devices if name not in self._held_since)
+        again = self._each(islice(unheard, _ASKED_AT_ONCE), Operation.ACQUIRE, now)
+        return self._renewals(self._turns, now) + again
 
     def _releases(self, left: list[str], now: float) -> list[Call]:
         """Rig by rig, since each keeps its own order, but never for long behind a silent one."""
         self._rounds += 1
         later = self._in_turn[self._rounds**2 :]
-        waiting = [name for name in left if self._rig_of(name) in later]
-        calls = self._each((name for name in left if name not in waiting), Operation.RELEASE, now)
+        calls = self._each(
+            (n for n in left if self._rig_of(n) not in later), Operation.RELEASE, now
+        )
         is_due = now - self._renewed_at >= LEASE_S / _RENEWALS_PER_LEASE
-        return calls + (self._renewals(waiting, now) if is_due else [])
+        return calls + (self._renewals(later, now) if is_due else [])
 
-    def _rig_of(self, device: str) -> tuple[str, ...]:
+    def _rig_of(self, device: str) -> _Peers:
         return self._rig.devices[device].peers
 
-    def _renewals(self, devices: Iterable[str], now: float) -> list[Call]:
+    def _renewals(self, rigs: Iterable[_Peers], now: float) -> list[Call]:
+        """One renews a whole rig. Its devices take turns, as each says if it has lost settings."""
         self._renewed_at = now
+        devices: list[str] = []
+        for rig in rigs:
+            devices += islice(self._turns[rig], _ASKED_AT_ONCE)
+            self._turns[rig].rotate(-_ASKED_AT_ONCE)
         return self._each(devices, Operation.RENEW, now)
 
     def _each(self, devices: Iterable[str], operation: Operation, now: float) -> list[Call]:

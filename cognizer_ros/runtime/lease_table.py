@@ -45,7 +45,11 @@ class LeaseTable:
         return refusal
 
     def grant(self, device: str, holder: str, expires_at: float) -> None:
+        """A holder's leases end together, so each grant counts for them all."""
         self._tenures[device] = _Tenure(holder, expires_at)
+        for tenure in self._tenures.values():
+            if tenure.holder == holder:
+                tenure.expires_at = expires_at
 
     def lapsed(self, now: float) -> set[str]:
         return {tenure.holder for tenure in self._tenures.values() if tenure.expires_at <= now}
