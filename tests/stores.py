@@ -1,5 +1,6 @@
 """Stores for tests to read and to damage."""
 
+import shutil
 import sqlite3
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -16,12 +17,17 @@ from cognizer_ros.store.archive import Archive
 from cognizer_ros.store.layout import FILE_NAME
 from cognizer_ros.store.ledger import Ledger
 
+_LEDGERS = Path(__file__).parent / "ledgers"
+
 
 def restore(version, store):
-    """Makes `store` of the dump of a ledger that was written in that format."""
+    """Makes `store` of a ledger that was written in that format, or of its dump."""
     store.mkdir()
+    if (file := _LEDGERS / f"format_{version}.sqlite").exists():
+        shutil.copy(file, store / FILE_NAME)  # a dump may round a float, which a digest would tell
+        return store
     with closing(sqlite3.connect(store / FILE_NAME)) as ledger:
-        ledger.executescript((Path(__file__).parent / f"ledgers/format_{version}.sql").read_text())
+        ledger.executescript((_LEDGERS / f"format_{version}.sql").read_text())
         ledger.execute("PRAGMA journal_mode = WAL")
     return store
 

@@ -27,7 +27,7 @@ def store(tmp_path):
     return restore(2, tmp_path / "a store? #1")
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_each_format_reads_as_todays_and_is_left_as_it_is(tmp_path, version):
     store = restore(version, tmp_path / "store")
     before = (store / FILE_NAME).read_bytes()

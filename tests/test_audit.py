@@ -299,6 +299,18 @@ def test_a_retracted_run_does_not_hold_and_keeps_its_digest(tmp_path):
         assert "'retractions'" in audited(tmp_path, run).problems[-1]
 
 
+def test_runs_that_were_stored_in_this_format_still_hold(tmp_path):
+    store = restore(3, tmp_path / "store")
+    results = [audited(store, run) for (run,) in sql(store, "SELECT id FROM runs ORDER BY rowid")]
+    assert [(each.status.word, each.problems, each.unaudited) for each in results] == [
+        ("verified", [], []),
+        ("refuted", [], []),
+        ("interrupted", [], []),
+        ("verified", [], []),
+        ("verified", ["it was retracted: the wrong board"], []),
+    ]
+
+
 @pytest.mark.parametrize(("version", "checks"), [(1, [1]), (2, [2, 2, 0])])
 def test_older_runs_hold_only_in_part_and_migrating_changes_no_digest(tmp_path, version, checks):
     store = restore(version, tmp_path / "store")

@@ -75,7 +75,7 @@ def test_a_newer_or_foreign_database_is_refused_and_left_as_it_is(tmp_path, prag
     assert (tmp_path / FILE_NAME).read_bytes() == before
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_ledger_of_each_format_is_migrated_whole_and_takes_new_runs(lab, version):
     with closing(sqlite3.connect(restore(version, lab.store) / FILE_NAME)) as ledger:
         tables = ledger.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
@@ -91,7 +91,7 @@ def test_a_ledger_of_each_format_is_migrated_whole_and_takes_new_runs(lab, versi
         assert columns_in(ledger) == columns()
         for name, rows in stored.items():
             now = ledger.execute(f"SELECT * FROM {name} ORDER BY rowid").fetchall()
-            if name != "experience":  # the new run adds to what was learned
+            if name not in ("experience", "topics", "lessons"):  # a run changes what was learned
                 assert [kept[: len(row)] for kept, row in zip(now, rows, strict=False)] == rows
             layout = f"PRAGMA table_info({name})"
             assert ledger.execute(layout).fetchall() == new.execute(layout).fetchall()

@@ -51,8 +51,9 @@ def test_a_read_only_store_stops_the_run_before_it_acts(lab):
         lambda whole: whole[: len(whole) // 2],
         lambda whole: bytes(100) + whole[100:],
         lambda whole: whole[:4096] + b"\xff" * (len(whole) - 4096),
+        lambda whole: whole.replace(b"ON repairs", b"ON \xf2epairs"),
     ],
-    ids=["cut short", "no header", "no tables"],
+    ids=["cut short", "no header", "no tables", "one bit"],
 )
 def test_a_damaged_store_is_named_so_and_left_as_it_is(tmp_path, damage):
     file = restore(2, store := tmp_path / "store") / FILE_NAME

@@ -140,7 +140,7 @@ class Archive:
     def _reporting(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError) as error:
+        except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
             raise store_error(self.path, "read", error) from None
 
 

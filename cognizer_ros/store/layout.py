@@ -139,9 +139,10 @@ def format_of(database: sqlite3.Connection, path: Path) -> int:
     return int(version)
 
 
-def store_error(path: Path, verb: str, error: sqlite3.Error | OSError) -> StoreError:
+def store_error(path: Path, verb: str, error: Exception) -> StoreError:
     cause, advice = getattr(error, "strerror", None) or str(error), ""
-    if type(error) is sqlite3.DatabaseError:  # its subclasses are for all but damage
+    # Its subclasses are for all but damage. A message that quotes damage may not be text.
+    if type(error) is sqlite3.DatabaseError or isinstance(error, ValueError):
         advice = " It is damaged. Restore it from a copy, or choose another --store."
     elif cause == "database is locked":
         advice = " Another program is in the middle of changing it."

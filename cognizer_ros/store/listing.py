@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from cognizer_ros.store.archive import ERROR, INTERRUPTED, RUNNING, Archive, Row
-from cognizer_ros.store.layout import stamp
+from cognizer_ros.store.layout import stamp, store_error
 
 RETRACTED = "retracted"
 _OF_STATUS = {
@@ -41,7 +41,10 @@ def listed(archive: Archive, selection: Selection) -> Iterator[Row]:
             row["status"] = ERROR if row["ended_at"] else archive.status(row["run"]).word
         word = row["status"] if row["retracted"] is None else RETRACTED
         if not selection.statuses or word in selection.statuses:
-            yield _completed(row, archive)
+            try:
+                yield _completed(row, archive)
+            except ValueError as error:
+                raise store_error(archive.path, "read", error) from None
 
 
 def _terms(selection: Selection) -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -63,6 +66,7 @@ def _completed(row: Row, archive: Archive) -> Row:
     if row["repaired"] is None and row["safe"] is not None:  # before format 3, only in the report
         report = archive.report(row["run"]) or {}
         row |= {name: report.get(name) for name in ("standing", "repaired")}
+    datetime.fromisoformat(row["started_at"])  # or it is damaged
     row["repaired"] = bool(row["repaired"])
     row["safe"] = None if row["safe"] is None else bool(row["safe"])
     row["meta"] = json.loads(row["meta"]) if row["meta"] not in (None, "{}") else {}
