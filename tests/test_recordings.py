@@ -235,6 +235,8 @@ def test_messages_of_one_instant_each_count(desk):
         numbers("/a", 0), numbers("/a", 9, start=5, end=5), numbers("/a", 0, start=5, end=5)
     )
     assert desk.solve("a < 1") == "failed"
+    desk.record(numbers("/a", math.nan, end=0), numbers("/a", 0))
+    assert desk.solve("{check: a < 1, for: 1 s}") == "inconclusive"
 
 
 def test_two_topics_are_compared_moment_by_moment(desk):

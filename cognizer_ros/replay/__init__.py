@@ -2,5 +2,5 @@
 
 from cognizer_ros.prerequisites import explaining_imports
 
-with explaining_imports():  # rosdep has no key for it, so a colcon build may lack it
+with explaining_imports():  # package.xml leaves it to pip, so a colcon build may lack it
     import rosbags  # noqa: F401

@@ -42,7 +42,7 @@ class Witness:
             return self._open(claim, self.cut_short)
         if streak and status is Status.PASSED and not timing.for_s:
             return self._watched(self._at(claim, streak.last), monitor, streak.last)
-        if streak and status is Status.PASSED:
+        if streak and status is Status.PASSED and (is_search or not monitor.doubt):
             start = replace(self._at(claim, streak.first), at_s=monitor.seconds(streak.first.time))
             return self._watched(self._over(claim, streak), monitor, streak.last, start)
         if monitor.doubt and not (status is Status.FAILED and timing.for_s):
