@@ -90,8 +90,8 @@ def test_a_ledger_of_each_format_is_migrated_whole_and_takes_new_runs(lab, versi
         assert ledger.execute("SELECT count(*) FROM runs").fetchone() == (len(stored["runs"]) + 1,)
         assert columns_in(ledger) == columns()
         for name, rows in stored.items():
-            now = ledger.execute(f"SELECT * FROM {name} ORDER BY rowid").fetchall()
-            if name not in ("experience", "topics", "lessons"):  # a run changes what was learned
+            if name not in ("topics", "lessons"):  # a run changes what was learned
+                now = ledger.execute(f"SELECT * FROM {name} ORDER BY rowid").fetchall()
                 assert [kept[: len(row)] for kept, row in zip(now, rows, strict=False)] == rows
             layout = f"PRAGMA table_info({name})"
             assert ledger.execute(layout).fetchall() == new.execute(layout).fetchall()
