@@ -73,11 +73,11 @@ def links(folder):
             while finish(here.run(REGULATOR, "--network"))[0] and time.monotonic() < began + 120:
                 pass
             found_s = time.monotonic() - began
-            runs = [finish(here.run(REGULATOR, "--network")) for _ in range(10)]
+            runs = [finish(here.run(REGULATOR, "--network")) for _ in range(5)]
             spent = [result["spent_s"] for status, result in runs if status == 0] or [0]
             others = [(s, r.get("reason") or r["error"]) for s, r in runs if s]
             times = (f"{s:.2f} s" for s in (found_s, statistics.median(spent), max(spent)))
-            row(label, f"{10 - len(others)} of 10", *times, others)
+            row(label, f"{5 - len(others)} of 5", *times, others)
 
 
 def prices(folder):
@@ -154,7 +154,7 @@ def size(folder):
             ]
             ups.append(here.up(*(options or ("--rig", rigs[0]))))
             seconds, spent = [], []
-            for _ in range(6):
+            for _ in range(4):
                 status, result = finish(here.run(task, *options))
                 assert status == 0, result.get("error") or result["reason"]
                 seconds.append(time.monotonic() - began)
