@@ -298,3 +298,16 @@ def test_a_few_renewals_at_a_time_hold_fifty_devices_and_come_round_to_each(tmp_
     world.bench.delay = count
     result = world.run("given: {d0_level: 1 V}\nclaims: {c: {hold: 6 s, check: d49_q0 > 0 V}}")
     assert result["verdict"] == "verified" and len(renewed) == 50 and renewed.total() < 150
+
+
+def test_a_rig_that_has_left_is_not_waited_for(shop):
+    links = shop.solver().links
+    text = f"devices: {{guest: {{{SERIAL}, port: /dev/null, observe: {{level: {{query: L}}}}}}}}"
+    guest = Device(
+        "guest", shop.instruments, Station(read_rig(Document("g", text)).rig, SteadyClock())
+    )
+    node = DeviceNode(guest, shop.namespace, shop.contexts[0], quiet=True)
+    with spinning(node), spinning(node.port_node):
+        eventually(lambda: "guest" in links.describe(None, lambda: False).devices)
+    eventually(lambda: links.on_graph() == {"press", "oven"})
+    assert {*links.describe(None, lambda: False).devices} == {"press", "oven"}

@@ -185,7 +185,9 @@ class Links:
         paths = (
             name.rsplit("/", 2) for name, kinds in services if "cognizer_ros/srv/Describe" in kinds
         )
-        return {path[1] for path in paths if len(path) == 3 and path[0] == here}
+        named = (path for path in paths if len(path) == 3 and path[0] == here)
+        # A client keeps the name on the graph too, as our own do after a device has gone.
+        return {path[1] for path in named if self._node.count_services("/".join(path))}
 
     def _is_ready(self, device: str) -> bool:
         if device not in self._clients:

@@ -27,8 +27,7 @@ class LeaseKeeper:
         self._holder, self._rig = holder, rig
         self._alive_at: dict[_Peers, float] = {}
         self._turns: dict[_Peers, deque[str]] = {}
-        for name in rig.devices:
-            self._turns.setdefault(self._rig_of(name), deque()).append(name)
+        """The devices that are held, from the next to be renewed."""
         self._held_since: dict[str, float] = {}
         self._asked_at: float | None = None
         self._to_release: list[str] | None = None
@@ -36,7 +35,7 @@ class LeaseKeeper:
         """Rigs still to be released that have something to make safe."""
         self._rounds = 0
         self._renewed_at = -inf
-        self._is_spread = len(self._turns) > 1
+        self._is_spread = len({*map(self._rig_of, rig.devices)}) > 1
         self._duration_s = LEASE_S
         slowest_s = max((device.timeout_s for device in rig.devices.values()), default=0.0)
         self._patience_s = _GRACE_S + 2 * slowest_s + SAFING_STEP_S * len(rig.controls)
@@ -70,8 +69,10 @@ class LeaseKeeper:
                     if self._in_turn:
                         self.wake_at, self._rounds = now, 0
         elif answer.held:
-            self._alive_at[self._rig_of(call.device)] = now
-            self._held_since.setdefault(call.device, now)
+            self._alive_at[rig := self._rig_of(call.device)] = now
+            if call.device not in self._held_since:
+                self._held_since[call.device] = now
+                self._turns.setdefault(rig, deque()).append(call.device)
         elif operation is Operation.ACQUIRE or call.sent_at >= self._held_since.get(
             call.device, inf
         ):
@@ -99,8 +100,10 @@ class LeaseKeeper:
             if now - self._alive_at[self._rig_of(name)] > LEASE_S if is_held else overdue:
                 self.problem = self.problem or f"the node of {name} stopped answering"
         # Fast DDS can drop its first answer to a new client, be that a grant or a refusal.
-        unheard = (name for name in self._rig.devices if name not in self._held_since)
-        again = self._each(islice(unheard, _ASKED_AT_ONCE), Operation.ACQUIRE, now)
+        unheard = [n for n in self._rig.devices if n not in self._held_since][:_ASKED_AT_ONCE]
+        again = self._each(unheard, Operation.RENEW, now) + self._each(
+            unheard, Operation.ACQUIRE, now
+        )
         return self._renewals(self._turns, now) + again
 
     def _releases(self, left: list[str], now: float) -> list[Call]:
