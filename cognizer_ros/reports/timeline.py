@@ -12,7 +12,7 @@ from cognizer_ros.core.unit import ASK
 from cognizer_ros.reports.dossier import Dossier
 from cognizer_ros.reports.scale import Scale
 
-_MOST_BARS, _COSTLIEST = 400, 6
+_MOST_BARS, _MOST_SUBJECTS, _COSTLIEST = 400, 20, 6
 _IDLE = "no call under way: holding, settling or planning"
 _WITHOUT_DEVICE = {Activity.ASK: "a person", Activity.CONSULT: "the model"}
 
@@ -39,22 +39,15 @@ class Timeline:
         calls = sorted(calls or _estimated(dossier), key=lambda call: call.began_s)
         self.scale = Scale(0.0, report.spent_s + report.safing_s or 1.0)
         lanes: dict[str, list[Called]] = {}
-        totals, counts = (
-            dict[tuple[str, Activity, str], float](),
-            Counter[tuple[str, Activity, str]](),
-        )
         for call in calls:
-            name = call.device or _WITHOUT_DEVICE[call.activity]
-            lanes.setdefault(name, []).append(call)
-            counts[work := (name, call.activity, call.subject)] += 1
-            totals[work] = totals.get(work, 0.0) + call.ended_s - call.began_s
+            lanes.setdefault(call.device or _WITHOUT_DEVICE[call.activity], []).append(call)
         self.lanes = [
             Lane(name, self._bars(of), len(of), _seconds(_joined(of, 0.0)))
             for name, of in sorted(lanes.items())
         ]
-        self.activities = [each for each in Activity if any(w[1] is each for w in totals)]
+        self.activities = [each for each in Activity if any(c.activity is each for c in calls)]
         self.has_unanswered = not all(call.answered for call in calls)
-        costs = [(f"{n}: {a.value} {s}", counts[n, a, s], t) for (n, a, s), t in totals.items()]
+        costs = [cost for name, of in lanes.items() for cost in _costs(name, of)]
         costs.append((_IDLE, 0, max(0.0, report.spent_s - _seconds(_joined(calls, 0.0)))))
         self.costliest = sorted(costs, key=lambda cost: -cost[2])[:_COSTLIEST]
         """Each in words, with its number of calls and its seconds."""
@@ -70,7 +63,18 @@ class Timeline:
             calls = [c for of in kinds.values() for c in _joined(of, self.scale.high / _MOST_BARS)]
         places = ((self.scale(call.began_s), self.scale(call.ended_s), call) for call in calls)
         bars = (Bar(start, round(max(end - start, 0.15), 2), call) for start, end, call in places)
-        return sorted(bars, key=lambda bar: -bar.width)  # so that a long one hides no other
+        # Reads are drawn thinner, and last, so that nothing hides them.
+        return sorted(bars, key=lambda bar: (bar.call.activity is Activity.READ, -bar.width))
+
+
+def _costs(lane: str, calls: list[Called]) -> Iterator[tuple[str, int, float]]:
+    """By subject, unless there are so many that each would look cheap."""
+    kinds = Counter(activity for activity, _ in {(call.activity, call.subject) for call in calls})
+    alike: dict[str, list[Called]] = {}
+    for call in calls:
+        subject = call.subject if kinds[call.activity] <= _MOST_SUBJECTS else "(all of them)"
+        alike.setdefault(f"{lane}: {call.activity.value} {subject}", []).append(call)
+    return ((words, len(of), _seconds(of)) for words, of in alike.items())
 
 
 def _joined(calls: Iterable[Called], gap_s: float) -> list[Called]:
