@@ -1,4 +1,4 @@
-"""Prints what the ledger costs a run, and the times of `audit` and `runs`, for docs/ledger.md."""
+"""Prints the processor time that the ledger, `audit` and `runs` take, for docs/ledger.md."""
 
 import compileall
 import os
@@ -31,21 +31,21 @@ TIMED = {
 def command_s(store, *arguments):
     samples = []
     for _ in range(3):
-        started = time.perf_counter()
+        started = sum(os.times()[2:4])
         subprocess.run([COGNIZER, *arguments, "--store", store], check=True, capture_output=True)
-        samples.append(time.perf_counter() - started)
+        samples.append(sum(os.times()[2:4]) - started)
     return statistics.median(samples)
 
 
 def timed_run(session, task, store):
-    """Seconds in all, in the ledger, and of those on the derivation and the digest."""
+    """Seconds in the solver's process, in the ledger, and on the derivation and the digest."""
     spent = dict.fromkeys(TIMED, 0.0)
 
     def timing(what, method):
         def timed(*arguments):
-            started = time.perf_counter()
+            started = time.thread_time()
             result = method(*arguments)
-            spent[what] += time.perf_counter() - started
+            spent[what] += time.thread_time() - started
             return result
 
         return timed
@@ -53,9 +53,9 @@ def timed_run(session, task, store):
     for what, methods in TIMED.items():
         for owner, name in methods:
             patch.object(owner, name, timing(what, getattr(owner, name))).start()
-    started = time.perf_counter()
-    assert session.solve(task, accept="simulated", store=store)["verdict"] == "verified"
-    whole_s = time.perf_counter() - started
+    started = time.process_time()
+    assert session.solve(task, budget=600, accept="simulated", store=store)["verdict"] == "verified"
+    whole_s = time.process_time() - started
     patch.stopall()
     return whole_s, *spent.values()
 

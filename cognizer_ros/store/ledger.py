@@ -55,7 +55,9 @@ class Ledger:
             if not is_writable(self.path):  # SQLite would open it, and leave files beside it
                 raise StoreError(f"{self.path} is read-only. Choose another --store.")
             self._presence = stack.enter_context(closing(Presence(store)))
-            self._database = sqlite3.connect(self.path, _BUSY_TIMEOUT_S, check_same_thread=False)
+            self._database = sqlite3.connect(
+                self.path, timeout=_BUSY_TIMEOUT_S, check_same_thread=False
+            )
             stack.callback(self._database.close)
             with self._presence.turn(_MIGRATION_S):
                 prepare(self._database, self.path)
