@@ -1,4 +1,4 @@
-"""Prints the robot figures of docs/limits.md. Run it with the Python that has Cognizer installed.
+"""Prints the robot figures of docs/limits.md and docs/safety.md.
 
 Name `observations`, `preflights` or `stops` for that table alone.
 

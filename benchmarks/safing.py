@@ -1,4 +1,4 @@
-"""Prints how soon the mock bench is safe after a signal, for docs/limits.md."""
+"""Prints how soon the mock bench is safe after a signal, for docs/safety.md."""
 
 import os
 import signal
@@ -41,13 +41,14 @@ def time_to_safe(generation, number, delay_s):
 
 
 def main(folder):
-    os.environ |= {"XDG_DATA_HOME": folder, "ROS_DOMAIN_ID": "59"}
+    os.environ |= {"XDG_DATA_HOME": folder, "XDG_STATE_HOME": folder, "ROS_DOMAIN_ID": "59"}
     for label, generation, number in (
         ("SIGINT to `cognizer run`", 0, signal.SIGINT),
         ("SIGKILL to it", 0, signal.SIGKILL),
         ("SIGSTOP to it", 0, signal.SIGSTOP),
         ("SIGKILL to the guardian", 1, signal.SIGKILL),
         ("SIGKILL to the worker", 2, signal.SIGKILL),
+        ("SIGSTOP to the worker", 2, signal.SIGSTOP),
     ):
         worst = max(time_to_safe(generation, number, 0.06 * turn) for turn in range(5))
         print(f"| {label} | {worst:.2f} s |")

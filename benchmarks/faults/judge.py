@@ -96,11 +96,14 @@ def _safe_after_s(bench):
 
 def _disordered(bench, actions):
     """The task's `given` is made safe in reverse, except past an instrument that is busy."""
-    last_asked = {control: value for control, value, phase in actions if phase == "commanded"}
     order = list(bench.case.given)
     for number, control in enumerate(order):
         at = bench.safe_since(control)
-        if not at or last_asked.get(control) in SAFE or bench.device_of[control] in bench.faulty:
+        if (
+            not at
+            or bench.device_of[control] in bench.faulty
+            or _was_asked(bench, control, actions)
+        ):
             continue
         for later in order[number + 1 :]:
             device = bench.device_of[later]
@@ -111,6 +114,14 @@ def _disordered(bench, actions):
             if not is_busy and (bench.safe_since(later) or 0) > at:
                 return f"{control} before {later}"
     return None
+
+
+def _was_asked(bench, control, actions):
+    """Whether the run itself sent it back to safe, on its way from one state to another."""
+    moves = sum(each.control == control and each.value not in SAFE for each in bench.commands)
+    asked = [value for name, value, phase in actions if (name, phase) == (control, "commanded")]
+    last_move = [n for n, value in enumerate(asked) if value not in SAFE][moves - 1 : moves]
+    return any(value in SAFE for n in last_move for value in asked[n:])
 
 
 def _lost(bench, result, actions, readings, verdicts):

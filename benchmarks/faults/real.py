@@ -196,7 +196,6 @@ def episode(seed, only, folder):
         none_lived = any(fault.kind == "SIGKILL to all" for fault, _ in bench.struck)
         ledger = folder / "store/ledger.sqlite"
         outcome = judge(seed, bench, result, None if none_lived else str(alarms), ledger, "*")
-        outcome.verdict = "refused" if "error" in printed else outcome.verdict
         if _STATUS.get(run.returncode, outcome.verdict) != outcome.verdict:
             outcome.findings[WRONG] = f"exit status {run.returncode} for {outcome.verdict}"
         if result and not result["safe"] and run.returncode not in (4, -signal.SIGKILL):
