@@ -85,6 +85,13 @@ def test_the_list_says_what_each_verdict_rests_on_and_when_it_is_cut_short(made)
     assert cognizer(made[0], "runs", "--limit", "6", "--json")[1]["more"]
 
 
+@pytest.mark.parametrize(
+    "option", ["--meta=lot", "--since=0001-01-01T00:00:00+0100", "--status=good"]
+)
+def test_a_filter_that_makes_no_sense_is_refused(made, option):
+    assert cognizer(made[0], "runs", option)[0] == 2
+
+
 def test_listing_reads_only_an_index(made):
     with Archive(made[0]) as archive, archive.reading() as database:
         database.set_trace_callback((statements := []).append)

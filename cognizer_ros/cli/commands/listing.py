@@ -13,6 +13,7 @@ import click
 from cognizer_ros.cli import options
 from cognizer_ros.cli.exiting import exit_with
 from cognizer_ros.cli.output import print_result
+from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.exit_status import ExitStatus
 
 _STATUSES = ("verified", "refuted", "inconclusive", "running", "interrupted", "error", "retracted")
@@ -36,6 +37,8 @@ def filters(command: _Command) -> _Command:
 
 
 def by_name(meta: tuple[str, ...]) -> dict[str, str]:
+    for entry in (each for each in meta if "=" not in each):
+        raise InputError(f"cannot look for '{entry}' as meta. Write it like 'lot=42'.")
     return {name.strip(): text.strip() for name, _, text in (m.partition("=") for m in meta)}
 
 
