@@ -81,6 +81,7 @@ class _Goal:
         self._node, self._beat, self._watcher = node, beat, watcher
         self._heard_at = self._asked_at = time.monotonic()
         self._cancel_at = self._beat_at = 0.0
+        self._patience_s = discovery_s()  # the solver may have yet to discover this client
         self._results: Queue[Any] = Queue()
         goal = fill(Solve.Goal(caller=node.get_name()), request)
 
@@ -97,12 +98,12 @@ class _Goal:
             raise
 
     def _hear(self, feedback: Any) -> None:
-        self._heard_at = time.monotonic()
+        self._heard_at, self._patience_s = time.monotonic(), _SILENCE_S
         if self._watcher.on_progress:
             self._watcher.on_progress(unpack(Progress, feedback))
 
     def _wait(self, cancelled: Callable[[], bool]) -> Any:
-        while (now := time.monotonic()) - self._heard_at < _SILENCE_S:
+        while (now := time.monotonic()) - self._heard_at < self._patience_s:
             if now >= self._beat_at:
                 self._beat_at = now + BEAT_S
                 self._beat()
