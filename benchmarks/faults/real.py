@@ -16,7 +16,7 @@ from commands import COGNIZER, children
 
 from cognizer_ros.sim.pty_instrument import PtyInstrument
 from faults.bench import Bench
-from faults.judge import CRASHED, STRAY, UNSAFE, WRONG, judge, judge_next_start
+from faults.judge import CRASHED, STRAY, UNSAFE, WITHIN_S, WRONG, judge, judge_next_start
 from faults.virtual import BUDGET_S, plan
 
 _ASKING = ("SIGINT", "SIGTERM", "SIGHUP")
@@ -156,8 +156,8 @@ def _signal(pids, number):
             os.kill(pid, number)
 
 
-def _comes_about(condition):
-    give_up_at = time.monotonic() + _PATIENCE_S
+def _comes_about(condition, within_s=_PATIENCE_S):
+    give_up_at = time.monotonic() + within_s
     while not (result := condition()) and time.monotonic() < give_up_at:
         time.sleep(0.05)
     return result
@@ -183,7 +183,7 @@ def episode(seed, only, folder):
         run = lab.start(role, *arguments, where if on_running_nodes else "--rig=rig.yaml")
         _comes_about(lambda: run.poll() is not None)
         if on_running_nodes:  # they must make safe by themselves, before they are told to stop
-            _comes_about(lambda: not bench.away() or bench.faulty or len(lab.living()) == 0)
+            _comes_about(lambda: not bench.away() or bench.faulty or not lab.living(), 5 * WITHIN_S)
             time.sleep(2.5 * (run.returncode == -signal.SIGKILL))
             up.terminate()
         has_ended = _comes_about(lambda: not lab.living())
