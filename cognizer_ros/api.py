@@ -230,7 +230,7 @@ def pattern_files(paths: Sequence[FilePath]) -> tuple[PatternFile, ...]:
     """A folder stands for the YAML files in it, in the order of their names."""
     files: list[Path] = []
     for path in map(Path, paths):
-        if not (found := sorted(path.glob("[!.]*.y*ml")) if path.is_dir() else [path]):
+        if not (found := sorted(path.glob("[!.]*.[yY]*[mM][lL]")) if path.is_dir() else [path]):
             raise InputError(f"{path}: holds no YAML files. Name a file or a folder of patterns.")
         files += found
     return tuple(PatternFile(_sendable(str(f)), read_text(f)) for f in dict.fromkeys(files))

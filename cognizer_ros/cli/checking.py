@@ -6,6 +6,7 @@ from pathlib import Path
 from cognizer_ros.api import pattern_files
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.exit_status import ExitStatus
+from cognizer_ros.core.text import count
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.pattern_file import is_pattern_file
 from cognizer_ros.files.request import PatternFile, SolveRequest
@@ -26,9 +27,9 @@ def check_files(
             is_rig = isinstance(document.data, dict) and "devices" in document.data
             (rigs if is_rig else tasks).append(document)
     request = SolveRequest("", params=tuple(params), patterns=tuple(own))
-    if count := len(request.own_patterns):
+    if request.own_patterns:
         names = ", ".join(file.name for file in own)
-        print(f"{names}: valid ({count} pattern{'s' * (count > 1)})")
+        print(f"{names}: valid ({count(len(request.own_patterns), 'pattern')})")
     read = []
     for document in rigs:
         read.append(rig := read_rig(document).rig)

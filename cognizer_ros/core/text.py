@@ -1,4 +1,4 @@
-"""Text from elsewhere, on its way to a terminal or a report."""
+"""Text on its way to a terminal or a report."""
 
 
 def printable(text: str, instead: str = "") -> str:
@@ -12,3 +12,7 @@ def legible(text: str) -> str:
         return text
     lines = text.replace("\r\n", "\n")
     return "".join(c if c.isprintable() or c in "\n\t\xa0" else "\ufffd" for c in lines)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

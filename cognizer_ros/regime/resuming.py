@@ -146,13 +146,7 @@ def _past(task: Task, inheritance: Inheritance) -> frozenset[Key]:
 
 
 def _facts(earlier: Recomputed, run: str, age_s: float) -> list[Fact]:
-    doubted = {
-        r.id
-        for b in earlier.tree.branches.values()
-        if not b.outcome.passed
-        for r in b.outcome.evidence
-    }
-    facts = Facts((), earlier.inquiry).left(run, earlier.readings, doubted)
+    facts = Facts((), earlier.inquiry).left(run, earlier.readings, earlier.tree)
     return [replace(fact, age_s=fact.age_s + age_s) for fact in facts]
 
 

@@ -8,8 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from cognizer_ros.core.settings import show_settings
-from cognizer_ros.core.text import legible
-from cognizer_ros.reports.wording import MARKS, count, origin, seconds
+from cognizer_ros.core.text import count, legible
+from cognizer_ros.reports.wording import MARKS, origin, seconds
 
 _PIECES_PER_WRITE = 2000
 

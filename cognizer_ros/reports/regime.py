@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from cognizer_ros.core.text import printable
+from cognizer_ros.core.text import count, printable
 from cognizer_ros.regime.retraction import Retracted
 
 _SHOWN = 5
@@ -20,9 +20,9 @@ def summary(regime: Exported) -> Iterator[str]:
     )
     for entry in regime["claims"]:
         yield ""
-        yield f"{_title(entry)}, {entry['attempts']:,} attempts"
+        yield f"{_title(entry)}, {count(entry['attempts'], 'attempt')}"
         rates = {
-            claim: max(count / max(checks, 1.0) for count, checks in cases.values())
+            claim: max(failed / max(checks, 1.0) for failed, checks in cases.values())
             for claim, cases in entry["failures"].items()
             if cases
         }
@@ -43,11 +43,11 @@ def summary(regime: Exported) -> Iterator[str]:
         for unit in entry["pattern"]["units"].values():
             yield "  check " + printable(unit["check"] if isinstance(unit, dict) else unit)
         runs = ", ".join(entry["runs"][:_SHOWN]) + ", …" * (len(entry["runs"]) > _SHOWN)
-        yield f"  confirmed {entry['confirmations']:,} times, in {printable(runs)}"
+        yield f"  confirmed {count(entry['confirmations'], 'time')}, in {printable(runs)}"
     if regime["prices"]:
-        count = sum(len(entry["seconds"]) for entry in regime["prices"])
+        prices = sum(len(entry["seconds"]) for entry in regime["prices"])
         yield ""
-        yield f"prices: {count:,}, of {len(regime['prices']):,} rigs"
+        yield f"{count(prices, 'price')}, of {count(len(regime['prices']), 'rig')}"
 
 
 def differences(before: Exported, after: Exported) -> list[dict[str, Any]]:
@@ -81,7 +81,7 @@ def show_retraction(
         rested = each.rested_on and f"(it rested on {each.rested_on})"
         yield "  ".join(filter(None, (each.run, each.verdict, printable(each.subject), rested)))
     done = f"retracted, in version {version}" if version else "would be retracted"
-    yield f"{len(runs):,} run{'s' * (len(runs) > 1)} {done}"
+    yield f"{count(len(runs), 'run')} {done}"
     unnamed = sum(not each.subject for each in runs)
     others = [f"those of {unnamed:,} that named none"] * bool(unnamed)
     yield printable(f"subjects affected: {', '.join([*subjects, *others])}")

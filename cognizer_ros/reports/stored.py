@@ -10,7 +10,7 @@ from typing import Any
 from cognizer_ros.core.report import Status, Verdict
 from cognizer_ros.core.settings import show_value
 from cognizer_ros.core.si import from_float, show_age, show_error
-from cognizer_ros.core.text import printable
+from cognizer_ros.core.text import count, printable
 from cognizer_ros.reports.wording import MARKS, verdict_in_words
 
 Row = Mapping[str, Any]
@@ -29,11 +29,10 @@ def audit_lines(audit: Row) -> Iterator[str]:
         "does not hold" if audit["problems"] else "holds in part" if audit["unaudited"] else "holds"
     )
     yield printable(f"{word}: run {audit['run']}, {_status(audit)}", "?")
-    count = audit["checks"]
     lines: list[tuple[str, str]] = [
         *(("problem", problem) for problem in _some(audit["problems"])),
         *(("not audited", what) for what in audit["unaudited"]),
-        ("recomputed", f"{count:,} check{'s' * (count != 1)}"),
+        ("recomputed", count(audit["checks"], "check")),
         ("digest", audit["digest"]),
     ]
     yield from _columns(lines, "  ")
@@ -76,7 +75,7 @@ def _choices(decisions: Sequence[Row]) -> list[tuple[str, ...]]:
     made = Counter(
         (d["route"], d["channel"] or d["subject"], d.get("reason", "")) for d in decisions
     )
-    return [(f"{count} ×", *choice) for choice, count in made.items()]
+    return [(f"{times} ×", *choice) for choice, times in made.items()]
 
 
 def _facts(told: Row) -> Iterator[tuple[str, str]]:

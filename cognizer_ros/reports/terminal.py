@@ -21,7 +21,7 @@ from cognizer_ros.core.report import (
 )
 from cognizer_ros.core.settings import Settings, show_estimate, show_settings
 from cognizer_ros.core.si import from_float
-from cognizer_ros.core.text import printable
+from cognizer_ros.core.text import count, printable
 from cognizer_ros.reports.wording import MARKS, SHOWN_CAUSES, WORST_FIRST, headline, story, summary
 
 _MARKS = {
@@ -57,7 +57,7 @@ def render(report: Report, *, why: bool = False) -> RenderableType:
     if report.repairs:
         parts += ["", _story(report)]
     safe = "left safe" if report.safe else "NOT CONFIRMED SAFE"
-    readings = f"{len(report.evidence)} reading{'s' * (len(report.evidence) != 1)}"
+    readings = count(len(report.evidence), "reading")
     spent = f"{report.spent_s:.2f} s of {report.budget_s:g} s"
     footer = Text(f"{spent}, {readings}, {safe}, run {report.run}", "dim")
     if report.claims:

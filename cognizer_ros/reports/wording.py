@@ -25,10 +25,6 @@ def origin(reading: Evidence) -> str:
     return reading.source_run and f"{show_age(reading.age_s)} old, from run {reading.source_run}"
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def seconds(time_s: float) -> str:
     return f"{time_s * 1000:.3g} ms" if 0 < time_s < 0.1 else f"{time_s:.2f} s"
 

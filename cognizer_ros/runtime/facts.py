@@ -11,6 +11,7 @@ from cognizer_ros.core.needs import Read
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import State, Value
 from cognizer_ros.core.standing import Standing
+from cognizer_ros.core.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Facts:
                 return channel, subject, fact
         return None
 
-    def left(self, run: str, readings: Iterable[Reading], doubted: set[int]) -> list[Fact]:
+    def left(self, run: str, readings: Iterable[Reading], tree: Tree) -> list[Fact]:
         """Those that still hold after `run`. What a claim that did not pass cited is read anew."""
         world, rig = self._inquiry.world, self._inquiry.rig
         state = self._inquiry.safe_state
@@ -67,8 +68,8 @@ class Facts:
             is_ours = quantity in rig.channels  # `affects` says nothing of another rig's
             return bool(world.subject(quantity, state).epoch) if is_ours else world.has_changed
 
-        readings = [*readings]
-        in_doubt = {reading.channel.quantity for reading in readings if reading.id in doubted}
+        unsound = (branch.outcome for branch in tree.branches.values() if not branch.outcome.passed)
+        in_doubt = {reading.channel.quantity for each in unsound for reading in each.evidence}
         facts = {source: f for source, f in self._known.items() if not is_outdated(f.quantity)}
         for reading in readings:
             channel, subject = reading.channel, reading.subject

@@ -154,9 +154,7 @@ class Run:
         # An action that was cut short may have changed anything.
         is_cut_short = self._stopped_by and self._stopped_by.reason and self._jobs.touched
         if self._task.subject and not is_cut_short and not self._inquiry.requested:
-            unsound = (b.outcome for b in tree.branches.values() if not b.outcome.passed)
-            doubted = {reading.id for outcome in unsound for reading in outcome.evidence}
-            facts = self._facts.left(self.id, reporter.readings, doubted)
+            facts = self._facts.left(self.id, reporter.readings, tree)
         return Findings(self._prices.lesson(), self._odds.lesson(settled), tree, facts)
 
     @property

@@ -9,10 +9,10 @@ from rich.table import Table
 from rich.text import Text
 
 from cognizer_ros.core.settings import show_settings
+from cognizer_ros.core.text import count
 from cognizer_ros.reports.pages import write_page
 from cognizer_ros.reports.scale import Scale
 from cognizer_ros.reports.terminal import indented, plain_text
-from cognizer_ros.reports.wording import count
 from cognizer_ros.yields.figures import Capability, TaskYield, Yields
 
 _SHOWN_CAUSES, _SHOWN_MEASUREMENTS, _FEW_VALUES = 10, 20, 30
