@@ -16,7 +16,7 @@ export PATH := $(PATH):$(NGSPICE)/bin
 # Left by another ROS environment, these would put its libraries in place of ours.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE PYTHONPATH
 
-.PHONY: install demo gazebo ngspice sim lint test benchmark model-benchmark clean
+.PHONY: install demo gazebo ngspice sim lint test benchmark campaign soak model-benchmark clean
 
 install: $(VENV)/.installed
 
@@ -50,6 +50,14 @@ benchmark: install
 	$(BIN)/python benchmarks/optimum.py
 	$(BIN)/python benchmarks/timings.py
 	$(BIN)/python benchmarks/line.py
+
+campaign: install
+	$(BIN)/python benchmarks/campaign.py virtual 10800
+	$(BIN)/python benchmarks/campaign.py real 240
+
+soak: install
+	$(BIN)/python benchmarks/soak.py bench 10000
+	$(BIN)/python benchmarks/soak.py rover 1000
 
 MODEL ?= smollm2:360m
 MODEL_URL ?= $(if $(filter anthropic:%,$(MODEL)),,http://127.0.0.1:11434/v1)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def load_ros() -> None:
-    """It starts no thread, so the process can still be forked."""
+    """Short of a context, whose threads a forked child would lack."""
     for module in ("drivers.ros.outlets", "nodes.spinning"):
         import_module(f"cognizer_ros.{module}")
 
