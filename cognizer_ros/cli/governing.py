@@ -1,6 +1,7 @@
 """The work of `cognizer regime`."""
 
 import json
+import sys
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from datetime import datetime
@@ -64,7 +65,7 @@ def export(store: Path | None, version: int | None, out: Path | None) -> None:
     if out:
         save_new(out, text)
     else:
-        print_result(text.rstrip())
+        sys.stdout.buffer.write(text.encode())  # a file's bytes, whatever the locale
 
 
 def roll_back(store: Path | None, version: int, reason: str) -> None:
