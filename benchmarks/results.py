@@ -5,7 +5,7 @@ from pathlib import Path
 
 from episodes import experiments, plots, tables
 from episodes.experiments import SCENARIOS, TO_LEARN
-from episodes.variants import FLOOR, FULL, NO_MEMORY, VARIANTS
+from episodes.variants import FLOOR, FRESH, FULL, NO_MEMORY, VARIANTS
 
 ROUND_TRIPS_S = (0.1, 0.3, 0.6, 1, 1.25, 1.6, 2, 2.5, 3.2, 4, 5, 6.5, 8, 10, 13, 20, 40)
 
@@ -27,7 +27,7 @@ def honest(seeds, options):
 
 
 def lying(seeds, options):
-    print(tables.by_variant(compare(seeds[::2], options.variants, lying=True)))
+    print(tables.by_variant(compare(seeds, options.variants, lying=True)))
 
 
 def learning(seeds, options):
@@ -36,6 +36,7 @@ def learning(seeds, options):
             v: [experiments.learning(name, seed, v) for seed in seeds] for v in (FULL, NO_MEMORY)
         }
         | {FLOOR: [experiments.floor(name, seed) for seed in seeds]}
+        | {FRESH: [experiments.fresh_start(name, seed) for seed in seeds]}
         for name in TO_LEARN
     }
     print(tables.learning(results))
@@ -54,18 +55,20 @@ def pricing(seeds, options):
 
 
 def main():
-    parts = {part.__name__: part for part in (honest, lying, learning, pricing)}
+    # Each with its stride through the seeds.
+    parts = {p.__name__: (p, n) for p, n in ((honest, 1), (lying, 4), (learning, 2), (pricing, 4))}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=[*parts])
     parser.add_argument("--variants", nargs="*", choices=VARIANTS, default=[*VARIANTS])
     parser.add_argument("--first-seed", type=int, default=1000, help="develop on lower ones")
-    parser.add_argument("--seeds", type=int, default=24, help="how many")
+    parser.add_argument("--seeds", type=int, default=20, help="how many")
     parser.add_argument("--plots", type=Path, help="a folder")
     options = parser.parse_args()
     options.variants = [*dict.fromkeys((FULL, *options.variants))]
     for name in options.only:
         print(f"## {name}\n", flush=True)
-        parts[name](range(options.first_seed, options.first_seed + options.seeds), options)
+        part, stride = parts[name]
+        part(range(options.first_seed, options.first_seed + options.seeds, stride), options)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from episodes.regulator import OBJECTIVE_ONLY, REPAIR
 from episodes.rover import ROVER
 from episodes.scenario import draw, draw_broken, draw_healthy, fault_mix
 from episodes.scoring import score
-from episodes.variants import FLOOR
+from episodes.variants import FLOOR, FULL
 
 SCENARIOS = {each.name: each for each in (OBJECTIVE_ONLY, REPAIR, HARNESS, ROVER, BOARD)}
 TO_LEARN = SCENARIOS | {LARGE_BOARD.name: LARGE_BOARD}
@@ -39,6 +39,11 @@ def learning(name, seed, variant, attempts=range(2 * ATTEMPTS)):
 def floor(name, seed):
     """Of the last attempts before the change."""
     return learning(name, seed, FLOOR, range(ATTEMPTS - WINDOW, ATTEMPTS))
+
+
+def fresh_start(name, seed):
+    """The attempts after the change, on a store that has nothing to unlearn."""
+    return learning(name, seed, FULL, range(ATTEMPTS, 2 * ATTEMPTS))
 
 
 def pricing(round_trip_s, seed, variant):

@@ -7,7 +7,7 @@ from episodes.experiments import ATTEMPTS, ENTAILED, MEASURED, OPEN
 from episodes.price import BUDGET_S
 from episodes.variants import FULL, NO_MEMORY
 
-_STEP = 2
+_STEP = 5
 _COLOURS = {MEASURED: "tab:blue", ENTAILED: "tab:orange", OPEN: "tab:gray"}
 
 
@@ -18,21 +18,22 @@ def _band(axes, xs, estimates, **style):
 
 
 def learning(results, path):
-    figure, axes = pyplot.subplots(figsize=(8, 4.5), layout="constrained")
+    figure, panels = pyplot.subplots(
+        2, 3, figsize=(9, 5), layout="constrained", sharex=True, sharey=True
+    )
     starts = range(0, 2 * ATTEMPTS, _STEP)
-    for name, lines in results.items():
+    for axes, (name, lines) in zip(panels.flat, results.items(), strict=True):
         spans = (
             ([scores[at : at + _STEP] for scores in lines[v]] for v in (FULL, NO_MEMORY))
             for at in starts
         )
-        middles = [at + (_STEP + 1) / 2 for at in starts]
-        _band(axes, middles, [cost_ratio(*span) for span in spans], label=name)
-    axes.axhline(0.5, color="black", linewidth=1, linestyle=":")
-    axes.axvline(ATTEMPTS + 0.5, color="black", linewidth=1)
-    axes.annotate(" the mix of faults changes", (ATTEMPTS + 0.5, 0.04))
-    axes.set(xlabel="attempt", ylabel="cost of diagnosis, over that with no memory", ylim=(0, None))
-    axes.grid(alpha=0.3)
-    axes.legend(loc="lower left")
+        _band(axes, [at + (_STEP + 1) / 2 for at in starts], [cost_ratio(*s) for s in spans])
+        axes.axhline(0.5, color="black", linewidth=1, linestyle=":")
+        axes.axvline(ATTEMPTS + 0.5, color="black", linewidth=1)
+        axes.set(title=name, ylim=(0, 1.3))
+        axes.grid(alpha=0.3)
+    figure.supxlabel(f"attempt; the mix of faults changes after {ATTEMPTS}")
+    figure.supylabel("cost of diagnosis, over that with no memory")
     figure.savefig(path, dpi=110)
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 from episodes.estimates import cost_ratio, mean_cost, share
 from episodes.experiments import ATTEMPTS, ENTAILED, MEASURED, SCENARIOS, WINDOW
-from episodes.variants import FLOOR, FULL, NO_MEMORY
+from episodes.variants import FLOOR, FRESH, FULL, NO_MEMORY
 
 
 def _table(header, rows):
@@ -86,6 +86,7 @@ def learning(results):
             name,
             mean_cost(lines[NO_MEMORY]).show(),
             *(cost_ratio(window(lines[FULL], e), window(lines[NO_MEMORY], e)).show() for e in ends),
+            cost_ratio(window(lines[FRESH], ATTEMPTS), window(lines[NO_MEMORY], ends[-1])).show(),
             cost_ratio(lines[FLOOR], window(lines[NO_MEMORY], ATTEMPTS)).show(),
             *(_percent(lines[v], lambda score: score.is_right_cause) for v in (FULL, NO_MEMORY)),
             sum(score.is_wrong for score in _all(lines[FULL])),
@@ -93,7 +94,7 @@ def learning(results):
         for name, lines in results.items()
     )
     spans = (f"attempts {end - WINDOW + 1} to {end}" for end in ends)
-    last = (FLOOR, "right cause, %", "the same with no memory", "wrong verdicts")
+    last = (FRESH, FLOOR, "right cause, %", "the same with no memory", "wrong verdicts")
     return _table(("task", "no memory, s", *spans, *last), rows)
 
 

@@ -21,6 +21,7 @@ from cognizer_ros.runtime.run import Run
 from episodes.bench import sample
 
 FULL, NO_MEMORY, FLOOR = "full system", "no memory", "told the answer"
+FRESH = "the same on a store begun at 51"
 PROPOSERS_CONFIDENCE = 0.9
 _DRAWS = 20
 

@@ -82,7 +82,6 @@ patterns:
   # Less input can raise a linear regulator's output only by cooling it.
   thermal foldback:
     field: electronics
-    presumes: []
     when: {role: output, unit: V, objection: too low, unless: topology == "switching"}
     uses:
       supply: {control: true, unit: V}
