@@ -16,7 +16,7 @@ export PATH := $(PATH):$(NGSPICE)/bin
 # Left by another ROS environment, these would put its libraries in place of ours.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE PYTHONPATH
 
-.PHONY: install demo gazebo ngspice sim lint test benchmark campaign soak model-benchmark clean
+.PHONY: install demo gazebo ngspice sim lint test benchmark results campaign soak model-benchmark clean
 
 install: $(VENV)/.installed
 
@@ -58,6 +58,10 @@ campaign: install
 soak: install
 	$(BIN)/python benchmarks/soak.py bench 10000
 	$(BIN)/python benchmarks/soak.py rover 1000
+
+results: install
+	$(PIP) install --no-deps --use-pep517 --requirement benchmarks/requirements.txt
+	$(BIN)/python benchmarks/results.py --plots docs
 
 MODEL ?= smollm2:360m
 MODEL_URL ?= $(if $(filter anthropic:%,$(MODEL)),,http://127.0.0.1:11434/v1)
