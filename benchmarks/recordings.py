@@ -51,7 +51,7 @@ from rosbags.highlevel import AnyReader
 def read(path, topics):
     with AnyReader([Path(path)]) as reader:
         wanted = [each for each in reader.connections if each.topic[1:] in topics.split()]
-        for connection, _, raw in reader.messages(wanted):
+        for connection, _, raw in reader.messages(wanted):  # with none, all
             reader.deserialize(raw, connection.msgtype)
 """
 
@@ -110,6 +110,7 @@ def main():
     parser.add_argument("--formats", nargs="+", choices=FORMATS, default=FORMATS)
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=TASKS)
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--whole", action="store_true", help="the baseline reads every topic")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the bags")
     options = parser.parse_args()
     exec(READ, baseline := {})
@@ -121,7 +122,7 @@ def main():
             if not (bag := next(folder.glob(f"{form}_{seconds}s*"), None)):
                 bag = write_bag(folder / f"{form}_{seconds}s", form, drive(seconds))
             for name in options.tasks:
-                checks, topics = TASKS[name]
+                checks, topics = TASKS[name][0], "" if options.whole else TASKS[name][1]
                 claims = "".join(f"  c{n}: {check}\n" for n, check in enumerate(checks))
                 task.write_text(f"goal: {name}\nbudget: 1 h\nclaims:\n{claims}")
                 solve = partial(cognizer_ros.solve, task, rig, bag=bag, store=store)

@@ -281,6 +281,13 @@ def test_a_change_counts_from_ahead_of_the_do_and_a_frozen_camera_shows_none(rob
     assert ended == status and ("possibly frozen" if frozen else "100 %") in result["reason"]
 
 
+def test_a_frozen_camera_does_not_show_that_nothing_moves(robot):
+    LitScene(robot, frozen=True)
+    rig = robot.rig("moved: {topic: image, read: change}")
+    ended, result = robot.solve(rig, "claims: {still: {for: 200 ms, check: moved < 1 %}}")
+    assert ended == 3 and "possibly frozen" in result["reason"]
+
+
 @pytest.fixture
 def webcam(tmp_path):
     """A stream that OpenCV opens. Like a driver, it holds four frames and drops newer ones."""

@@ -55,7 +55,8 @@ class CameraReading:
                         return RefusedError("one frame came, and a change needs two")
                     value, note = self._gauge.value(measures.changed_fraction(part, mark), ""), ""
                     is_same = np.array_equal(part.pixels, mark.pixels, equal_nan=True)
-                    if is_same and not occasion.mark and not self._keys.steady:
+                    only_marks = occasion.mark and not occasion.watch
+                    if is_same and not only_marks and not self._keys.steady:
                         doubt = "possibly frozen: the frame is the same as before, bit for bit"
                 elif self._keys.field:
                     if isinstance(optics := self._optics(frame), RefusedError):
