@@ -57,7 +57,7 @@ campaign: install
 
 soak: install
 	$(BIN)/python benchmarks/soak.py bench 10000
-	$(BIN)/python benchmarks/soak.py rover 1000
+	$(BIN)/python benchmarks/soak.py rover 2000
 
 results: install
 	$(PIP) install --no-deps --use-pep517 --requirement benchmarks/requirements.txt
