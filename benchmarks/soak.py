@@ -28,7 +28,7 @@ _MOVE = """claims: {creeps: {do: {speed: 0.001 m/s, for: 20 ms, until: abs(push_
 
 
 def bench(folder, stack):
-    """Instant instruments. One board in five reads otherwise, and one run in fifty meets a restart."""
+    """Instant instruments. One board in five differs, and one run in fifty meets a restart."""
     case, rng = Case(_CASE, powered=True), random.Random(0)
     case.rig = case.rig.replace("200 ms", "0 ms").replace("20 ms", "0 ms")
     case.claims["claim 0"].keys.pop("hold", None)
