@@ -152,7 +152,7 @@ def test_solve_returns_what_json_prints(lab):
         )
 
     lab.fit("short")
-    returned = cognizer_ros.solve(TASK, lab.bench.rig, accept="simulated", store=lab.store)
+    returned = cognizer_ros.solve(TASK, lab.bench.rig, accept="simulated", store=lab.folder / "own")
     assert returned["verdict"] == "refuted"
     assert shape(returned) == shape(lab.run(*SIMULATED)[1])
     with pytest.raises(cognizer_ros.InputError, match="budget"):
