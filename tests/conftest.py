@@ -33,8 +33,9 @@ os.environ["ROS_DOMAIN_ID"] = str(
 )
 os.environ["GZ_IP"] = "127.0.0.1"
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-# A shell's background job ignores it, and so would each process that a test starts.
+# A background job or nohup ignores these, and so would each process that a test starts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, lambda *_: None)
 
 COGNIZER = shutil.which("cognizer", path=f"{Path(sys.executable).parent}:{os.environ['PATH']}")
 KEY = "secret-key-for-tests"

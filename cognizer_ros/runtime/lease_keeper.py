@@ -12,6 +12,8 @@ from cognizer_ros.runtime.station import SAFING_STEP_S
 
 _Peers = tuple[str, ...]
 _RENEWALS_PER_LEASE, _ASKED_AT_ONCE = 5, 6
+_MOVING_PERIOD_S = 0.025
+"""Leaves a motion's lease room for the 0.33 s that Fast DDS may sleep when it meets a new peer."""
 _GRACE_S = 4.0
 """Beyond the instruments' own timeouts: enough for a device process to restart."""
 
@@ -79,12 +81,13 @@ class LeaseKeeper:
             self.problem = self.problem or answer.reason
 
     def calls(self, now: float, *, moving: bool) -> list[Call]:
-        duration_s = MOVING_LEASE_S if moving and self._to_release is None else LEASE_S
+        is_moving = moving and self._to_release is None
+        duration_s = MOVING_LEASE_S if is_moving else LEASE_S
         if duration_s != self._duration_s:
             self._duration_s, self.wake_at = duration_s, now
         if now < self.wake_at or self.finished:
             return []
-        self.wake_at = now + duration_s / _RENEWALS_PER_LEASE
+        self.wake_at = now + (_MOVING_PERIOD_S if is_moving else LEASE_S / _RENEWALS_PER_LEASE)
         if self._asked_at is None:
             self._asked_at = now
             # A renewal is answered at once, so it times the link before anything is chosen.

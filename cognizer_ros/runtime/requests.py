@@ -9,7 +9,7 @@ from cognizer_ros.core.settings import Value
 from cognizer_ros.core.standing import Standing
 
 LEASE_S = 1.5
-MOVING_LEASE_S = 0.35
+MOVING_LEASE_S = 0.39
 """While anything moves, so that it stops within half a second of losing its solver."""
 MAX_LEASE_S = 10.0
 
