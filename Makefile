@@ -49,6 +49,7 @@ benchmark: install
 	$(BIN)/python benchmarks/compare.py --plot docs/speed.png
 	$(BIN)/python benchmarks/optimum.py
 	$(BIN)/python benchmarks/timings.py
+	$(BIN)/python benchmarks/width.py
 	$(BIN)/python benchmarks/line.py
 
 campaign: install
