@@ -122,7 +122,8 @@ def test_scan_only_listens_and_writes_down_what_is_wrong(lab, robot):
     robot.publish("and", Float64(data=1.0))
     robot.publish("joint_states", JointState(name=["null"], position=[1.0]))
     robot.publish("diagnostics", DiagnosticArray(status=[DiagnosticStatus(name=odd)]))
-    assert scan(lab, "--out", "new/folder")[0] == 0
+    status, said = scan(lab, "--out", "new/folder")
+    assert status == 0, said
     rig, task = (
         Document.load(lab.folder / f"new/folder/{n}.yaml") for n in ("robot.rig", "health.task")
     )

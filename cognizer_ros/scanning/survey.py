@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cognizer_ros.drivers.base import Deadline, RefusedError, SteadyClock
-from cognizer_ros.drivers.ros.graph import DISCOVERY_S, SETTLE_S, Graph
+from cognizer_ros.drivers.ros.graph import SETTLE_S, Graph
 from cognizer_ros.drivers.ros.times import Tick, rate_of
 from cognizer_ros.drivers.ros.topic import BULKY_BYTES, Arrival, is_latched
 
 _PLUMBING = ("/rosout", "/parameter_events", "/clock", "/transition_event", "/tf_static")
 _GLOBAL = ("/diagnostics", "/tf")
 _KEPT = 200
+_UNDISCOVERED_S = 7.0
+"""Two of a node's announcements, since the first may go unheard."""
 
 
 @dataclass
@@ -56,12 +58,22 @@ def survey(graph: Graph, listen_s: float) -> Survey:
             and not types[0].startswith("cognizer_ros/")
         }
 
-    while graph.age_s < (SETTLE_S if ours(node.get_topic_names_and_types()) else DISCOVERY_S):
+    def known() -> dict[str, str]:
+        return {
+            n: kind for n, kind in ours(node.get_topic_names_and_types()).items() if "/_" not in n
+        }
+
+    while graph.age_s < (SETTLE_S if known().keys() - _GLOBAL else _UNDISCOVERED_S):
         deadline.sleep(0.05)
     graph.clock.renew(deadline)
-    types = {n: kind for n, kind in ours(node.get_topic_names_and_types()).items() if "/_" not in n}
-    topics = [Heard(name, kind) for name, kind in types.items() if node.count_publishers(name)]
-    _listen(graph, topics, listen_s)
+    heard: dict[str, Heard] = {}
+    for _ in range(2):  # a node may have been discovered only while the others were listened to
+        types = known()
+        late = (n for n in types if n not in heard and node.count_publishers(n))
+        if new := {name: Heard(name, types[name]) for name in late}:
+            _listen(graph, [*new.values()], listen_s)
+            heard |= new
+    topics = [heard[name] for name in sorted(heard)]
     obeyed = (n for n in types if graph.others(node.get_subscriptions_info_by_topic(n)))
     services = ours(node.get_service_names_and_types())
     served = {name: kind for name, kind in services.items() if node.count_services(name)}

@@ -153,7 +153,7 @@ def store_error(path: Path, verb: str, error: Exception) -> StoreError:
 
 def is_writable(path: Path) -> bool:
     """SQLite needs to write in its folder too."""
-    return os.access(path.parent, os.W_OK) and (os.access(path, os.W_OK) or not path.exists())
+    return os.access(path.parent, os.W_OK) and (not path.exists() or os.access(path, os.W_OK))
 
 
 def stamp(moment: datetime) -> str:
