@@ -51,6 +51,7 @@ benchmark: install
 	$(BIN)/python benchmarks/timings.py
 	$(BIN)/python benchmarks/width.py
 	$(BIN)/python benchmarks/line.py
+	$(BIN)/python benchmarks/big_store.py
 
 campaign: install
 	$(BIN)/python benchmarks/campaign.py virtual 10800
