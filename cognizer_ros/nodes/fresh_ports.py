@@ -8,10 +8,11 @@ import fcntl
 import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import product
 from pathlib import Path
 
-_MOST_HELD = 8
-"""Only the first 32 ports of a domain are searched for peers, so the older ones are used again."""
+_SEARCHED, _MOST_HELD = 32, 8
+"""Only the first ports of a domain are searched for peers, so the older ones are used again."""
 
 
 @contextmanager
@@ -19,18 +20,21 @@ def abandoned_ports_held(domain: int) -> Iterator[None]:
     """A participant that is made meanwhile takes another."""
     with ExitStack() as stack:
         for _, port in sorted(_abandoned(domain))[-_MOST_HELD:]:
-            with suppress(OSError):  # another process of ours holds it already
-                stack.enter_context(socket.socket(type=socket.SOCK_DGRAM)).bind(("127.0.0.1", port))
+            holder = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+            # Shared with our processes that start beside this one, since they may let go first.
+            holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            with suppress(OSError):  # a participant has taken it meanwhile
+                holder.bind(("127.0.0.1", port))
         yield
 
 
 def _abandoned(domain: int) -> Iterator[tuple[float, int]]:
     """With when each was taken. Its owner locks a file, and deletes that on leaving."""
     first = 7410 + 250 * domain  # as RTPS numbers them
-    for path in Path("/dev/shm").glob("fast*_port*_el"):
-        with suppress(OSError, ValueError), path.open() as lock:
-            # Named for the port that carries data. The one before it, for discovery, decides.
-            port = int(path.name.removesuffix("_el").rpartition("_port")[2]) - 1
-            if port in range(first, first + 240, 2):
-                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-                yield path.stat().st_mtime, port
+    # By name: killed programs leave thousands of files there.
+    for port, library in product(range(first, first + 2 * _SEARCHED, 2), ("fastdds", "fastrtps")):
+        # Named for the port that carries data. The one before it, for discovery, decides.
+        path = Path(f"/dev/shm/{library}_port{port + 1}_el")
+        with suppress(OSError), path.open("rb", buffering=0) as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            yield path.stat().st_mtime, port
