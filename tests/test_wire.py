@@ -262,6 +262,37 @@ def test_a_boot_is_waited_out_and_a_later_banner_counts_as_a_loss(scripted):
     assert board.heard.count("INIT") == 2
 
 
+DAMAGED_BANNERS = [b"Firm\xfeare 1.1\r\n", b"irmware\n", b"Fi", b"\x8f\xfe\x00\xff\xe0\x83\n"]
+RESTARTING = f"{IDENTIFIED}, banner: Firmware, {VOLTS}, {LEVEL}"
+
+
+@pytest.mark.parametrize("damaged", DAMAGED_BANNERS)
+@pytest.mark.parametrize("instead_of", ["nothing", "V?", "LEV 3", "ERR?"])
+def test_a_damaged_banner_counts_as_a_loss(scripted, damaged, instead_of):
+    replies = {"*IDN?": b"ACME\n", "V?": b"5\n", "ERR?": NO_ERROR}
+    board = scripted(f"{RESTARTING}, errors: 'ERR?'", replies)
+    board.set("level", "1")
+    assert (board.read("v"), board.driver.losses(FOREVER)) == (5, 0)
+    if instead_of == "nothing":
+        board.instrument.say(damaged)
+    else:
+        board.replies[instead_of] = damaged
+        with pytest.raises(RefusedError):
+            board.set("level", "3") if instead_of == "LEV 3" else board.read("v")
+    eventually(lambda: board.driver.losses(FOREVER))
+
+
+def test_other_mishaps_and_acknowledgements_are_no_restart(scripted):
+    replies = {"*IDN?": b"ACME Firm\n", "V?": b"5.\xfe1\n", "LEV 3": b"level is now 3, from 0\n"}
+    board = scripted(RESTARTING, replies)
+    board.set("level", "3")
+    refusal(board, "v", "not a number")
+    board.replies["V?"] = b"4.99\n5\n"
+    refusal(board, "v", "more than one reply")
+    board.replies["V?"] = b"5\n"
+    assert (board.read("v"), board.driver.losses(FOREVER)) == (5, 0)
+
+
 def test_a_set_point_is_known_among_several_commands_on_a_line(scripted):
     act = "act: {level: {command: 'RANG 9;:LEV {value};*WAI', range: [0, 9], safe: 0}}"
     source = scripted(f"{IDENTIFIED}, observe: {{shown: {{query: 'LEV?'}}}}, {act}", {})

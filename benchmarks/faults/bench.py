@@ -122,8 +122,9 @@ class Bench:
             reply = f"{BANNER}\n".encode() * ("restart" in kinds)
         elif "unplug" not in kinds or self._random.random() < 0.5:
             what, reply, now = self._obey(device, line, now)
-        if "garbled reply" in kinds and "restart" not in kinds:  # only its banner tells of one
-            reply = self._garble(reply)
+        if "garbled reply" in kinds:
+            # Only its banner tells of a restart, so something is left of that.
+            reply = self._garble(reply) or reply[: "restart" in kinds]
         if outage_s := kinds.get("unplug") or kinds.get("power cut"):
             self.unplug(device, now + outage_s)
         now += kinds.get("late reply", 0)

@@ -187,5 +187,6 @@ class SerialDriver:
         while (query := self._habits.error_query) and len(entries) < _LONGEST_QUEUE:
             if _NO_ERROR.fullmatch(entry := self._line.ask(query, deadline)):
                 break
+            self._line.suspect([entry])
             entries.append(entry)
         return f"its error queue has {show(entries[0])}" if entries else None

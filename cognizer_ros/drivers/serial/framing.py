@@ -1,10 +1,12 @@
 """Cuts what an instrument sends into replies."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NoReturn
 
 from cognizer_ros.drivers.base import Deadline, UnreachableError
-from cognizer_ros.drivers.serial.port import KEPT_BYTES, Port
+from cognizer_ros.drivers.serial.banner import may_be
+from cognizer_ros.drivers.serial.port import KEPT_BYTES, Port, show
 
 PROMPT = b""
 """Stands among the replies for the instrument's prompt. No reply is empty."""
@@ -15,7 +17,7 @@ _BACKLOG_BYTES, _BACKLOG_S = 1024, 0.01
 
 
 class RestartedError(UnreachableError):
-    """The instrument has printed its banner."""
+    """The instrument has printed its banner, whole or damaged."""
 
 
 @dataclass(frozen=True)
@@ -52,10 +54,23 @@ class Framer:
     def has_strays(self, deadline: Deadline) -> bool:
         """Whether anything that matters has come unasked. It does not wait."""
         self._take_in(self._port.receive(deadline))
-        if not self._dialect.read_end or not self.fragment:
-            return bool(self.fragment)
-        strays = [*filter(None, iter(self._cut, None))]
+        if not self.fragment:
+            return False
+        strays = [*filter(None, iter(self._cut, None))] if self._dialect.read_end else []
+        if not self._dialect.prints:
+            self.suspect([*strays, self.fragment])
         return bool(strays or self.fragment)
+
+    def suspect(self, unexplained: Iterable[bytes]) -> None:
+        """Raises if one of these may be a damaged banner."""
+        for piece in unexplained:
+            if may_be(self._dialect.banner, piece):
+                self._restarted(f"may have restarted: {show(piece)} is like its 'banner'")
+
+    def _restarted(self, what: str) -> NoReturn:
+        self.forget()
+        self._port.losses += 1
+        raise RestartedError(f"{self._port.wiring.port} {what}", self._port.heard)
 
     def drop_backlog(self, deadline: Deadline) -> None:
         """Of an instrument that prints by itself: all that is queued, and the line under way."""
@@ -113,9 +128,7 @@ class Framer:
         end, banner = self._dialect.read_end, self._dialect.banner
         if banner:
             if banner in (recent := self._tail + data):
-                self.forget()
-                self._port.losses += 1
-                raise RestartedError(f"{self._port.wiring.port} has restarted", self._port.heard)
+                self._restarted("has restarted")
             self._tail = recent[-len(banner) :]
         self._pending += data
         if len(self._pending) > KEPT_BYTES and not (end and end in self._pending):

@@ -5,7 +5,7 @@ after any doubt the line is out of step until the instrument has given its ident
 reply cannot be mistaken for a reading, and all that came before it is discarded.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice, takewhile
 
@@ -37,6 +37,8 @@ class SerialLine:
         self._framer = Framer(port, dialect)
         self._in_step = True
         self._identities_owed = 0
+        self._identity = b""
+        """As it was given on opening."""
 
     def open(self, deadline: Deadline) -> str:
         """Connect if need be, and return the instrument's identity."""
@@ -83,6 +85,18 @@ class SerialLine:
         if not self._in_step:
             self._synchronise(deadline)
         port.heard, self._in_step = b"", False
+        try:
+            reply = self._only_reply(query, deadline, length, binary=binary)
+        except RestartedError:
+            raise
+        except RefusedError:
+            self.distrust()
+            raise
+        self._in_step = True
+        return reply
+
+    def _only_reply(self, query: str, deadline: Deadline, length: int, *, binary: bool) -> bytes:
+        port = self.port
         replies = self._turn(query, deadline, length, binary=binary)
         replies = (reply for reply in replies if not self._is_identity(reply))
         if self._dialect.echo:
@@ -96,7 +110,6 @@ class SerialLine:
             raise RefusedError(f"no prompt after the reply to {query}", port.heard)
         if after or self._framer.has_strays(deadline):
             raise RefusedError(f"more than one reply to {query}", port.heard)
-        self._in_step = True
         return reply
 
     def listen(self, deadline: Deadline) -> Iterator[bytes]:
@@ -107,8 +120,13 @@ class SerialLine:
         return islice(self._framer.replies(deadline, give_up_at), 1, None)
 
     def distrust(self) -> None:
-        """The last reply made no sense, so the real one may be still to come."""
+        """What was heard made no sense, so the real reply may be still to come."""
         self._in_step = False
+        self.suspect(self.port.heard.splitlines())
+
+    def suspect(self, unexplained: Iterable[bytes]) -> None:
+        """Raises if one of these lines may be a damaged banner, or has one before the identity."""
+        self._framer.suspect(line.removesuffix(self._identity) for line in unexplained)
 
     def tell(self, command: str, deadline: Deadline, *, fenced: bool = True) -> list[bytes]:
         """Send a command, and return what it drew. With `fenced`, the identity acknowledges it."""
@@ -118,6 +136,7 @@ class SerialLine:
         if self._dialect.echo:
             self._require_echo(command, replies)
         said = [*islice(takewhile(bool, replies), _KEPT_LINES)] if self._dialect.prompt else []
+        self.suspect(said)
         if fenced or not was_in_step:
             said += self._synchronise(deadline)[:-1]
         self._in_step = True
@@ -131,8 +150,11 @@ class SerialLine:
         return self._framer.replies(deadline, give_up_at, length, binary=binary)
 
     def _require_echo(self, text: str, replies: Iterator[bytes]) -> None:
-        if text.strip().encode() not in replies:
-            raise RefusedError(f"the echo of {text} is missing or altered", self.port.heard)
+        for reply in replies:
+            if reply == text.strip().encode():
+                return
+            self.suspect([reply])
+        raise RefusedError(f"the echo of {text} is missing or altered", self.port.heard)
 
     def _identify(self, deadline: Deadline) -> str:
         self.port.heard = b""
@@ -146,9 +168,10 @@ class SerialLine:
             return ""
         for command in self._greeting.wake:
             self._turn(command, deadline)
-        return self._synchronise(deadline)[-1].decode("ascii", errors="replace")
+        self._identity = self._synchronise(deadline, is_opening=True)[-1]
+        return self._identity.decode("ascii", errors="replace")
 
-    def _synchronise(self, deadline: Deadline) -> list[bytes]:
+    def _synchronise(self, deadline: Deadline, *, is_opening: bool = False) -> list[bytes]:
         """Ask for the identity, and return the lines up to and including it."""
         port, greeting = self.port, self._greeting
         self._in_step = False
@@ -160,6 +183,9 @@ class SerialLine:
         lines: list[bytes] = []
         for line in filter(None, replies):
             lines = [*lines[-_KEPT_LINES:], line]
+            # An identity that varies, as with an uptime in it, may well be like the banner.
+            if not is_opening and (line.endswith(self._identity) or not self._is_identity(line)):
+                self.suspect([line])
             self._identities_owed -= self._is_identity(line)
             if not self._identities_owed:
                 break
