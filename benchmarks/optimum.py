@@ -15,8 +15,7 @@ from cognizer_ros.drivers.base import Identity, Sample
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.rig_file import read_rig
 from cognizer_ros.files.task_file import read_task
-from cognizer_ros.planning.experience import Experience
-from cognizer_ros.planning.odds import case_of
+from cognizer_ros.planning.experience import Experience, case_of
 from cognizer_ros.runtime.run import Run
 from cognizer_ros.runtime.virtual import VirtualBench, VirtualClock
 
@@ -97,7 +96,10 @@ class Instance:
         inquiry = Inquiry(task, read.rig, Policy(), World(read.rig))
         failures = {
             claim.unit.name: {
-                case_of(leaf, inquiry.state(claim, ())): (self._chance(leaf) * _BOARDS, _BOARDS)
+                case_of(leaf.check.quantities, inquiry.state(claim, ())): (
+                    self._chance(leaf) * _BOARDS,
+                    _BOARDS,
+                )
                 for leaf in claim.unit.shape.leaves()
             }
             for claim in inquiry.objective

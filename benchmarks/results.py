@@ -37,7 +37,7 @@ def learning(seeds, options):
         }
         | {FLOOR: [experiments.floor(name, seed) for seed in seeds]}
         | {FRESH: [experiments.fresh_start(name, seed) for seed in seeds]}
-        for name in TO_LEARN
+        for name in options.tasks
     }
     print(tables.learning(results))
     if options.plots:
@@ -56,10 +56,13 @@ def pricing(seeds, options):
 
 def main():
     # Each with its stride through the seeds.
-    parts = {p.__name__: (p, n) for p, n in ((honest, 1), (lying, 4), (learning, 2), (pricing, 4))}
+    parts = {p.__name__: (p, n) for p, n in ((honest, 1), (lying, 4), (learning, 1), (pricing, 4))}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=[*parts])
     parser.add_argument("--variants", nargs="*", choices=VARIANTS, default=[*VARIANTS])
+    parser.add_argument(
+        "--tasks", nargs="+", choices=TO_LEARN, default=[*TO_LEARN], help="to learn"
+    )
     parser.add_argument("--first-seed", type=int, default=1000, help="develop on lower ones")
     parser.add_argument("--seeds", type=int, default=20, help="how many")
     parser.add_argument("--plots", type=Path, help="a folder")

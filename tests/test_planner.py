@@ -99,7 +99,7 @@ def test_what_failed_in_one_state_is_suspected_in_another_but_only_until_it_has_
     assert run(2) == ["d.q7"]
     broken_at, world.experience = set(), learned
     reads = run(2, 3)
-    assert (reads[0], reads[8], len(reads)) == ("d.q7", "d.q0", 16)
+    assert (reads[:8], len(reads)) == ([f"d.q{n}" for n in (7, *range(7))], 16)
 
 
 def test_prices_follow_drift_to_the_other_channel():

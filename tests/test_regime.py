@@ -80,6 +80,46 @@ def test_it_follows_a_change_in_the_population(ledger):
     assert costs[0] > 10 and max(costs[1:]) <= 2 and costs[-1] == 1
 
 
+class Loaded:
+    """Boards of six rails, each checked at three loads."""
+
+    def __init__(self, ledger):
+        observe = ", ".join(f"q{n}: {{query: Q}}" for n in range(6))
+        act = "act: {load: {command: 'L {value}', range: [0, 2], safe: 0, settle: 50 ms}}"
+        device = f"driver: serial, port: /dev/null, identify: {{query: I, expect: I}}, observe: {{{observe}}}, {act}"
+        claims = (
+            f"c{n} {a}: {{given: {{load: {a}}}, check: q{n} == 1}}"
+            for a in range(3)
+            for n in range(6)
+        )
+        self.ledger, self.task = ledger, f"patterns: []\nclaims: {{{', '.join(claims)}}}"
+        self.world = VirtualWorld(
+            f"devices: {{d: {{{device}}}}}",
+            lambda world: {
+                f"q{n}": int(n != self.rail or world.settings.get("load", 0) not in self.loads)
+                for n in range(6)
+            },
+            {f"d.q{n}": 0.2 for n in range(6)},
+        )
+
+    def test(self, rail, loads):
+        """Gives the load at each reading."""
+        self.rail, self.loads = rail, loads
+        result = self.world.attempt(self.ledger, self.task)
+        assert result["verdict"] == ("refuted" if loads else "verified")
+        return [each["commanded"]["load"] for each in result["evidence"]]
+
+
+def test_it_learns_which_state_shows_faults_and_looks_for_new_ones_there(ledger):
+    line = Loaded(ledger)
+    line.test(0, (0, 1, 2))  # met at no load, only because that comes first
+    for rail in (1, 2, 0, 1, 2):
+        line.test(rail, (2,))
+    assert set(line.test(5, (0, 1, 2))) == {"2"}
+    assert line.test(4, (0,))[-1] == "0"
+    assert len(line.test(0, ())) == 18
+
+
 def test_a_fault_that_hides_behind_the_usual_one_is_found_by_exploring(ledger, regime):
     line = Line(ledger)
     for _ in range(31):

@@ -39,7 +39,7 @@ class Agenda:
         self._lanes: dict[int, Lane] = {}
         self._waiting: dict[Waiting, int] = {}
         """Each with its urgency."""
-        self._by_subject: dict[tuple[State, str, Moment], dict[Read, None]] = {}
+        self._by_quantity: dict[str, dict[tuple[State, Moment], dict[Read, None]]] = {}
         self._ranked_at = 0
 
     def _urgency(self, need: Waiting) -> int:
@@ -68,7 +68,8 @@ class Agenda:
         stop.add(need, channel, price_s, chance := self.odds.of_read(need, price_s))
         if chance.is_learned:
             lane.suspects[need.state] = None
-        self._by_subject.setdefault((need.state, need.quantity, need.moment), {})[need] = None
+        occasions = self._by_quantity.setdefault(need.quantity, {})
+        occasions.setdefault((need.state, need.moment), {})[need] = None
 
     def _assign(self, read: Read, stop: Stop) -> tuple[Channel, float]:
         """A reading that is to be taken anyway, or else the one that would be in soonest."""
@@ -98,11 +99,11 @@ class Agenda:
                 del stop.reaches[need]
             else:
                 stop.remove(need)
-                sharing = self._by_subject[subject := (need.state, need.quantity, need.moment)]
-                del sharing[need]
-                if not sharing:
-                    del self._by_subject[subject]
-                if self.odds.looked_at(need.quantity):
+                occasions = self._by_quantity[need.quantity]
+                del occasions[occasion := (need.state, need.moment)][need]
+                if not occasions[occasion]:
+                    del occasions[occasion]
+                if self.odds.suspicion.looked_at(need.quantity, need.state):
                     self._rank_again(need.quantity)
             if not stop:
                 del lane.stops[need.state]
@@ -111,15 +112,14 @@ class Agenda:
             del self._lanes[urgency]
 
     def _rank_again(self, quantity: str) -> None:
-        for lane in self._lanes.values():
-            for state, stop in lane.stops.items():
-                for read in self._by_subject.get((state, quantity, ANY_MOMENT), ()):
-                    stop.rank_again(read, self.odds.of_read)
+        for (state, moment), reads in self._by_quantity[quantity].items():
+            for read in reads if moment == ANY_MOMENT else ():
+                self._lanes[self._waiting[read]].stops[state].rank_again(read, self.odds.of_read)
 
     def follow_prices(self) -> None:
         if (self.prices.surprises - self._ranked_at) * _NEEDS_PER_SURPRISE > len(self._waiting):
             waiting, self._ranked_at = self.everything(), self.prices.surprises
-            self._lanes, self._waiting, self._by_subject = {}, {}, {}
+            self._lanes, self._waiting, self._by_quantity = {}, {}, {}
             for need in waiting:
                 self.add(need)
 
@@ -133,7 +133,7 @@ class Agenda:
         return [self._lanes[urgency] for urgency in urgencies]
 
     def served_by(self, channel: Channel, state: State, moment: Moment) -> list[Read]:
-        reads = self._by_subject.get((state, channel.quantity, moment), ())
+        reads = self._by_quantity.get(channel.quantity, {}).get((state, moment), ())
         return [read for read in reads if channel in read.channels]
 
     def changes(self) -> list[Do | Repair]:

@@ -3,9 +3,11 @@
 A lesson holds what one run saw and nothing that it was told, so any run can be left out later.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypedDict
+
+from cognizer_ros.core.settings import State, show_settings
 
 MEMORY = 0.95
 """What a run counts for, against the one after it."""
@@ -24,6 +26,8 @@ class ClaimLesson(TypedDict):
     """By claim and case, whether it failed."""
     gone: list[str]
     """Claims that the task no longer has."""
+    missed: list[str]
+    """Cases that passed, of a quantity that failed in another. A stored lesson may lack it."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,8 @@ class Experience:
     """By claim and case, only for those that have failed of late."""
     explored: str = ""
     """A claim to look at early whatever its record, which may be clean only for want of a look."""
+    missed: dict[str, float] = field(default_factory=dict)
+    """By case, how often it passed while its quantity failed in another state."""
 
     def with_prices(self, lesson: PriceLesson) -> "Experience":
         prices = dict(self.prices)
@@ -54,4 +60,21 @@ class Experience:
                     known[case] = (round(count, 6), round(checks * MEMORY + 1, 6))
         share = lesson["checked"]
         runs = round(self.runs * MEMORY**share + share, 6)
-        return replace(self, runs=runs, failures={n: c for n, c in failures.items() if c})
+        missed = {case: count * MEMORY**share for case, count in self.missed.items()}
+        missed |= {case: missed.get(case, 0.0) + 1 for case in lesson.get("missed", ())}
+        return replace(
+            self,
+            runs=runs,
+            failures={name: cases for name, cases in failures.items() if cases},
+            missed={case: round(count, 6) for case, count in missed.items() if count > FORGOTTEN},
+        )
+
+
+def case_of(quantities: Iterable[str], state: State) -> str:
+    return f"{' '.join(quantities)} at {show_settings(state.settings)}".strip()
+
+
+def split_case(case: str) -> tuple[str, str]:
+    """Its quantities and its settings."""
+    quantities, _, settings = f"{case} ".partition(" at ")
+    return quantities, settings.strip()

@@ -1,6 +1,7 @@
 """How likely a read is to end the run, from how its claim fared before."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from cognizer_ros.core.checks.parts import Part
@@ -8,16 +9,17 @@ from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.needs import Read
 from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Outcome
-from cognizer_ros.core.settings import State, show_settings
+from cognizer_ros.core.settings import State
 from cognizer_ros.core.weighing import Weighing
-from cognizer_ros.planning.experience import ClaimLesson, Experience
+from cognizer_ros.planning.experience import ClaimLesson, Experience, case_of, split_case
 from cognizer_ros.planning.prices import Prices
+from cognizer_ros.planning.suspicion import Suspicion
 
 _OF_A_TASK, _OF_A_CLAIM = 0.3, 0.1
 """With no history: the chance that a task is refuted, and the most that one claim gets of that."""
 _SUREST = 0.99
-_SHOWS_ELSEWHERE = 0.7
-"""The chance that what made a quantity fail in one state makes it fail in another too."""
+_MISSES_KEPT = 8
+"""Of one run, so that a long sweep does not swell the store."""
 _LEAST_S = 1e-6
 
 
@@ -45,16 +47,7 @@ class Odds:
         points = sum(len(claim.points) for claim in inquiry.objective)
         self._prior = min(_OF_A_CLAIM, _OF_A_TASK / max(1, points))
         self._latest: tuple[object, dict[str, Chance]] = (None, {})
-        self._unseen: dict[str, float] = {}
-        """By quantity, its failures in any state, until this run has had a look at it."""
-        for cases in experience.failures.values():
-            for case, (count, _) in cases.items():
-                quantity = case.partition(" at ")[0]
-                self._unseen[quantity] = self._unseen.get(quantity, 0.0) + count
-
-    def looked_at(self, quantity: str) -> bool:
-        """True if that changes its odds in other states."""
-        return self._unseen.pop(quantity, None) is not None
+        self.suspicion = Suspicion(experience)
 
     def of_claim(self, claim: Obligation | None, state: State) -> float:
         if not claim or not self._may_end_it(claim):
@@ -67,7 +60,7 @@ class Odds:
         unit, experience = claim.unit, self._experience
         is_learned = unit.name in experience.failures or unit.name == experience.explored
         if len(unit.quantities) == 1:
-            is_learned |= read.quantity in self._unseen
+            is_learned |= self.suspicion.is_unseen_suspect(read.quantity)
             failing = self._failing(claim, unit.shape, read.state)
             # Or what early stops have left unread would look cheap, and go ahead of the suspects.
             typical_s = min(map(self._prices.typical_s, read.channels))
@@ -87,7 +80,13 @@ class Odds:
                         seen = cases.setdefault(name, {})
                         seen[case] = failed or seen.get(case, False)
         gone = sorted(suspects.keys() - {claim.unit.name for claim in objective})
-        return {"checked": len(settled) / max(1, len(objective)), "cases": cases, "gone": gone}
+        failures = {case for seen in cases.values() for case in seen if seen[case]}
+        return {
+            "checked": len(settled) / max(1, len(objective)),
+            "cases": cases,
+            "gone": gone,
+            "missed": [*dict.fromkeys(islice(self._missed(settled, failures), _MISSES_KEPT))],
+        }
 
     def _may_end_it(self, claim: Obligation) -> bool:
         return claim.parent is None and not claim.argued and not self._inquiry.policy.settle_all
@@ -95,19 +94,31 @@ class Odds:
     def _failing(self, claim: Obligation, leaf: Part, state: State) -> float:
         if claim.unit.name == self._experience.explored:
             return _SUREST
-        cases = self._experience.failures.get(claim.unit.name)
-        tally = cases and cases.get(case_of(leaf, state))
-        count, checks = tally or (0.0, self._experience.runs)
+        runs = self._experience.runs
         if len(quantities := claim.unit.quantities) == 1:
-            count += _SHOWS_ELSEWHERE * (self._unseen.get(quantities[0], count) - count)
+            count = self.suspicion.failures(quantities[0], state, self._prior)
+            return min(_SUREST, count / (runs + 1))
+        cases = self._experience.failures.get(claim.unit.name)
+        tally = cases and cases.get(case_of(leaf.check.quantities, state))
+        count, checks = tally or (0.0, runs)
         return min(_SUREST, (count + self._prior) / (checks + 1))
+
+    def _missed(
+        self, settled: Sequence[tuple[Obligation, Outcome]], failed: set[str]
+    ) -> Iterator[str]:
+        faulty = {split_case(case)[0] for case in failed}
+        for claim, outcome in settled:
+            if not faulty.isdisjoint(claim.unit.quantities):
+                for case, _ in self._cases(claim, outcome):
+                    if case not in failed and split_case(case)[0] in faulty:
+                        yield case
 
     def _cases(self, claim: Obligation, outcome: Outcome) -> Iterator[tuple[str, bool]]:
         for trial in outcome.trials:
             seen = Weighing(claim, trial, self._inquiry)
             for leaf in claim.unit.shape.leaves() if seen.fair else ():
                 if (holds := leaf.holds(seen.operands)) is not None and leaf.check.quantities:
-                    yield case_of(leaf, trial.state), not holds
+                    yield case_of(leaf.check.quantities, trial.state), not holds
 
     def _of_quantities(
         self, claim: Obligation, read: Read, is_learned: bool
@@ -141,10 +152,6 @@ class Odds:
             going_on *= 1 - deciding(trial)
         leaves = [leaf for trial in trials for leaf in trial.leaves]
         return _Trial(1 - going_on if part.needs_all else going_on, seconds, leaves)
-
-
-def case_of(leaf: Part, state: State) -> str:
-    return f"{' '.join(leaf.check.quantities)} at {show_settings(state.settings)}".strip()
 
 
 def _undecided(part: Part, read: Read) -> list[Part]:

@@ -73,11 +73,10 @@ class Stop:
             del self._errands[errand.channel.name, errand.moment]
 
     def rank_again(self, read: Read, odds: Callable[[Read, float], Chance]) -> None:
-        if errand := self._errand_of.get(read):
-            self._dequeue(errand)
-            before, errand.reads[read] = errand.reads[read], odds(read, errand.price_s)
-            errand.per_second += errand.reads[read].per_second - before.per_second
-            self._enqueue(errand)
+        self._dequeue(errand := self._errand_of[read])
+        before, errand.reads[read] = errand.reads[read], odds(read, errand.price_s)
+        errand.per_second += errand.reads[read].per_second - before.per_second
+        self._enqueue(errand)
 
     def _enqueue(self, errand: Errand) -> None:
         device = errand.channel.device

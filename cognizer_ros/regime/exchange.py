@@ -40,6 +40,7 @@ class _Claims(_Entry):
     attempts: _Count
     runs: _Amount
     failures: dict[str, dict[str, tuple[_Amount, _Amount]]]
+    missed: dict[str, _Amount] = Field(default_factory=dict)
 
 
 class _Backbones(_Entry):

@@ -69,11 +69,16 @@ def _prices(state: State, lesson: State) -> State:
 
 
 def _claims(state: State, lesson: Any) -> State:
-    known = Experience({}, state.get("runs", 0.0), state.get("failures", {})).with_claims(lesson)
+    known = Experience(
+        runs=state.get("runs", 0.0),
+        failures=state.get("failures", {}),
+        missed=state.get("missed", {}),
+    ).with_claims(lesson)
     return {
         "attempts": state.get("attempts", 0) + 1,
         "runs": known.runs,
         "failures": known.failures,
+        "missed": known.missed,
     }
 
 

@@ -50,7 +50,7 @@ class Steering:
         return Topic(kind, self._name, self.standing)
 
     def experience(self) -> Experience:
-        runs, failures = 0.0, dict[str, dict[str, Tally]]()
+        runs, failures, missed = 0.0, dict[str, dict[str, Tally]](), dict[str, float]()
         for state, weight in self._weighed(self._claims, "attempts"):
             known = state["failures"]
             for claim in {**failures, **known}:
@@ -60,6 +60,8 @@ class Steering:
                     more, of_more = theirs.get(case, (0.0, state["runs"]))
                     ours[case] = (count + weight * more, checks + weight * of_more)
             runs += weight * state["runs"]
+            for case, count in state.get("missed", {}).items():
+                missed[case] = missed.get(case, 0.0) + weight * count
         turn = self._turn_to_explore(self._claims, Kind.CLAIMS, "attempts")
         others = (
             [u.name for u in self.task.claims if u.name not in failures]
@@ -67,7 +69,7 @@ class Steering:
             else []
         )
         return Experience(
-            self._prices, runs, failures, others[-turn % len(others)] if others else ""
+            self._prices, runs, failures, others[-turn % len(others)] if others else "", missed
         )
 
     @cached_property
