@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.report import Report, Watcher
-from cognizer_ros.core.standing import Standing
 from cognizer_ros.drivers.person.question import Attendant
-from cognizer_ros.files.document import read_text
-from cognizer_ros.files.request import PatternFile, SolveRequest
-from cognizer_ros.files.schema import parse_positive_seconds
+from cognizer_ros.files.request import SolveRequest
+from cognizer_ros.files.requesting import FilePath, make_request
 from cognizer_ros.models.choice import Model
 from cognizer_ros.nodes.collector import collect_after, collecting_seldom
 from cognizer_ros.nodes.local import LocalNodes
@@ -21,8 +19,6 @@ from cognizer_ros.reports.keyboard import Keyboard
 if TYPE_CHECKING:
     from cognizer_ros.nodes.remote import RemoteNodes
     from cognizer_ros.replay.player import Player
-
-FilePath = str | os.PathLike[str]
 
 
 def solve(
@@ -184,57 +180,5 @@ class Session:
         return report
 
 
-def make_request(
-    task: FilePath | None,
-    budget: float | str | None,
-    accept: str | None,
-    *,
-    repair: bool,
-    settle_all: bool,
-    store: FilePath | None,
-    params: Sequence[str] = (),
-    patterns: Sequence[FilePath] = (),
-    subject: str = "",
-    meta: Sequence[str] = (),
-    learn_from: str | None = None,
-    resume: str = "",
-) -> SolveRequest:
-    budget_s = 0.0
-    if budget is not None:
-        try:
-            budget_s = parse_positive_seconds(budget if isinstance(budget, str) else f"{budget} s")
-        except InputError as error:
-            raise InputError(f"budget: {error}") from None
-    return SolveRequest(
-        task="" if task is None else read_text(Path(task)),
-        task_name=_sendable(os.fspath(task or "")),
-        budget_s=budget_s,
-        accept=None if accept is None else Standing.parse(accept),
-        repair=repair,
-        settle_all=settle_all,
-        params=tuple(map(_sendable, params)),
-        patterns=pattern_files(patterns),
-        store=str(Path(store).absolute()) if store else "",
-        subject=_sendable(subject),
-        meta=tuple(map(_sendable, meta)),
-        learn_from=None if learn_from is None else Standing.parse(learn_from),
-        resume=_sendable(resume),
-    )
-
-
 def _assignments(values: Mapping[str, object] | None) -> list[str]:
     return [f"{name}={value}" for name, value in (values or {}).items()]
-
-
-def pattern_files(paths: Sequence[FilePath]) -> tuple[PatternFile, ...]:
-    """A folder stands for the YAML files in it, in the order of their names."""
-    files: list[Path] = []
-    for path in map(Path, paths):
-        if not (found := sorted(path.glob("[!.]*.[yY]*[mM][lL]")) if path.is_dir() else [path]):
-            raise InputError(f"{path}: holds no YAML files. Name a file or a folder of patterns.")
-        files += found
-    return tuple(PatternFile(_sendable(str(f)), read_text(f)) for f in dict.fromkeys(files))
-
-
-def _sendable(text: str) -> str:
-    return text.encode(errors="replace").decode()

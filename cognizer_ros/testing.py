@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from cognizer_ros import CognizerError, Session, solve
-from cognizer_ros.api import FilePath
-from cognizer_ros.cli.running import for_people
+from cognizer_ros.cli.showing import for_people
 from cognizer_ros.core.report import Report, Status, Verdict
 from cognizer_ros.core.revive import revive
+from cognizer_ros.files.requesting import FilePath
 
 __tracebackhide__ = True  # pytest then points at the user's line
 Result = dict[str, Any]

@@ -24,14 +24,13 @@ from cognizer_ros.core.obligation import Key, Obligation
 from cognizer_ros.core.outcome import Argument, Outcome, Trial, not_run
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Settings
+from cognizer_ros.core.tree import UNCHECKED
 from cognizer_ros.core.unit import Unit
 from cognizer_ros.core.world import World
 from cognizer_ros.planning.prices import Prices
 from cognizer_ros.runtime.reporting import Ending, Reporter
 from cognizer_ros.store.archive import Row
 from cognizer_ros.store.derivation import Step
-
-_UNCHECKED = not_run("not checked")
 
 
 class _WorldAsItWas(World):
@@ -108,7 +107,7 @@ class Recomputed:
             case {"opened": _}:
                 return Opened(steps.opened(step))
             case {"discarded": numbers}:
-                return Discarded(tuple(claims[each] for each in numbers), _UNCHECKED)
+                return Discarded(tuple(claims[each] for each in numbers))
             case {"repaired": number}:
                 self._world.apply(claims[number].unit)
                 return Repaired(claims[number])
@@ -131,7 +130,7 @@ class Recomputed:
         argument = None
         if held := step.get("argument"):
             points = tuple(claim.breadth[place] for place in held["points"])
-            premises = (self._admitted[n - 1] if n else _UNCHECKED for n in held["premises"])
+            premises = (self._admitted[n - 1] if n else UNCHECKED for n in held["premises"])
             argument = Argument(held["backbone"], held["entails"], points, tuple(premises))
         with self._world.at(step["up_to"], step.get("remedies", 0)):
             self._admitted.append(self._admit(claim, trials, argument))

@@ -1,6 +1,5 @@
 """The rig, the task and the readings of a stored run, as the core's values."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,13 +8,11 @@ from cognizer_ros.core.evidence import ANY_MOMENT, Moment, Reading, Subject
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.revive import revive_rig
 from cognizer_ros.core.rig import Rig
-from cognizer_ros.core.settings import State
-from cognizer_ros.core.si import from_float
+from cognizer_ros.core.settings import State, value_of
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.core.task import Permit, Policy, Task
 from cognizer_ros.core.world import World
-from cognizer_ros.files.document import Document
-from cognizer_ros.files.task_file import read_task
+from cognizer_ros.files.stored_task import stored_task
 from cognizer_ros.store.archive import Row
 
 
@@ -23,15 +20,16 @@ def inquiry_of(run: Row, amended: Mapping[str, Any] | None = None) -> Inquiry:
     """With nothing read yet. `amended` is how the task that was run differs from its text."""
     rig = revive_rig(run["devices"])
     if amended and (why := amended.get("why_no_claims")):
-        task = Task(run["goal"], why_no_claims=why)
+        task = Task(
+            run["goal"], why_no_claims=why, standing=Standing.parse(run["required_standing"])
+        )
     else:
-        task = _written(run, rig)
+        task = stored_task(run, rig)
     if amended is not None:
         own = {formula.name: formula for formula in task.record}
         record = (own.get(name) or rig.formula(name, name) for name in amended.get("record", ()))
         permits = map(Permit, amended.get("permits", ()))
         task = replace(task, record=tuple(record), permits=tuple(permits))
-    task = replace(task, standing=Standing.parse(run["required_standing"]))
     return Inquiry(task, rig, Policy(), World(rig))
 
 
@@ -41,7 +39,7 @@ def reading_of(
     quantity, value = row["quantity"], row["value"]
     (channel,) = (each for each in rig.channels[quantity] if each.name == row["channel"])
     held: dict[str, Any] = {
-        "value": value if isinstance(value, str) else from_float(value),
+        "value": value_of(value),
         "standing": Standing.parse(row["standing"]),
         "at_s": row["at_s"],
         "source_run": row["source_run"] or "",
@@ -49,10 +47,3 @@ def reading_of(
     }
     subject = Subject(quantity, state, row["epoch"], moment)
     return Reading(id=row["id"], channel=channel, subject=subject, **held | more)
-
-
-def _written(run: Row, rig: Rig) -> Task:
-    document = Document(run["task_name"], run["task"])
-    defaults, params = document.data.get("params") or {}, json.loads(run["params"] or "{}")
-    chosen = [f"{name}={text}" for name, text in params.items() if text != defaults.get(name)]
-    return read_task(document, rig, chosen)

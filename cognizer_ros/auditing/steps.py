@@ -11,8 +11,7 @@ from cognizer_ros.core.evidence import Moment, Reading, Subject
 from cognizer_ros.core.inquiry import Inquiry, Kept
 from cognizer_ros.core.obligation import WRITTEN, Key, Obligation
 from cognizer_ros.core.outcome import Trial, Unavailable
-from cognizer_ros.core.settings import Setting, Settings, State
-from cognizer_ros.core.si import from_float
+from cognizer_ros.core.settings import Setting, Settings, State, value_of
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.core.unit import Action, Timing, Unit
 from cognizer_ros.store.archive import Row
@@ -114,7 +113,7 @@ class Steps:
             return rig.formula(*held)
         if hint is Setting:
             control, value, unit = held
-            return Setting(control, value if isinstance(value, str) else from_float(value), unit)
+            return Setting(control, value_of(value), unit)
         if hint in _FIELDS:
             return hint(**{n: self._unpacked(_FIELDS[hint][n], each) for n, each in held.items()})
         return Standing.parse(held) if hint is Standing else held

@@ -8,8 +8,9 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from cognizer_ros.cli.output import print_result
-from cognizer_ros.cli.running import exit_status, for_people, live_tree
+from cognizer_ros.cli.running import exit_status
 from cognizer_ros.cli.saving import require_new, save_new
+from cognizer_ros.cli.showing import for_people, live_tree
 from cognizer_ros.core.errors import InputError, about
 from cognizer_ros.core.permission import within_reach
 from cognizer_ros.core.report import Report, Watcher

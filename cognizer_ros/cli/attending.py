@@ -6,9 +6,10 @@ import time
 from cognizer_ros.core.exit_status import ExitStatus
 from cognizer_ros.nodes.asker import ANYONE
 from cognizer_ros.nodes.attendance import attending
+from cognizer_ros.nodes.network import announce_often
 from cognizer_ros.nodes.signals import end_soon, stop_requests
 from cognizer_ros.nodes.spinning import ros_context
-from cognizer_ros.nodes.topology import absolute_namespace, announce_often
+from cognizer_ros.nodes.topology import absolute_namespace
 from cognizer_ros.reports.keyboard import Keyboard
 
 _POLL_S = 0.05

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from cognizer_ros.api import pattern_files
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.exit_status import ExitStatus
 from cognizer_ros.core.text import count
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.pattern_file import is_pattern_file
 from cognizer_ros.files.request import PatternFile, SolveRequest
+from cognizer_ros.files.requesting import pattern_files
 from cognizer_ros.files.rig_file import read_rig
 
 

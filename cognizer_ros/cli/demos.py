@@ -8,13 +8,13 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from cognizer_ros.api import make_request
 from cognizer_ros.cli.running import run_and_show
 from cognizer_ros.core.exit_status import ExitStatus
 from cognizer_ros.drivers.person.question import Attendant
 from cognizer_ros.files.request import SolveRequest
+from cognizer_ros.files.requesting import make_request
 from cognizer_ros.files.shipped import shipped
-from cognizer_ros.nodes.topology import discovery_defaults
+from cognizer_ros.nodes.network import discovery_defaults
 from cognizer_ros.sim.buck_bench import BuckBench
 from cognizer_ros.sim.mock_bench import MockBench
 from cognizer_ros.sim.regulator import Parts

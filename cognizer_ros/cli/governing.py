@@ -19,8 +19,9 @@ from cognizer_ros.regime import carrying_over, exchange, kept, retraction
 from cognizer_ros.regime.history import History, Version
 from cognizer_ros.reports.regime import differences, show_differences, show_retraction, summary
 from cognizer_ros.store.archive import Archive
-from cognizer_ros.store.layout import default_store, stamp
 from cognizer_ros.store.ledger import Ledger
+from cognizer_ros.store.location import default_store
+from cognizer_ros.store.times import stamp
 
 _LISTED = 10
 

@@ -39,7 +39,7 @@ repair = click.option(
 
 def _join_network(_context: object, _option: object, is_given: bool) -> None:
     if is_given:
-        from cognizer_ros.nodes.topology import join_network
+        from cognizer_ros.nodes.network import join_network
 
         join_network()
 

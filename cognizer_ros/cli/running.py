@@ -2,15 +2,15 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 
 from cognizer_ros.api import Session
 from cognizer_ros.cli.looping import run_each_unit
 from cognizer_ros.cli.output import print_result
+from cognizer_ros.cli.showing import for_people, live_tree
 from cognizer_ros.core.exit_status import ExitStatus
-from cognizer_ros.core.report import Progress, Report, Verdict, Watcher
+from cognizer_ros.core.report import Report, Verdict, Watcher
 from cognizer_ros.drivers.person.question import Attendant
 from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.nodes.signals import stop_requests
@@ -64,46 +64,3 @@ def run_and_show(
 
 def exit_status(report: Report) -> ExitStatus:
     return _STATUS[report.verdict] if report.safe else ExitStatus.UNSAFE
-
-
-def for_people(report: Report, *, why: bool) -> str:
-    from rich.console import Console
-
-    from cognizer_ros.reports.terminal import render
-
-    # In a log, a line that is not wrapped can be searched for.
-    console = Console(width=None if sys.stdout.isatty() else 240)
-    with console.capture() as capture:
-        console.print(render(report, why=why))
-    return "\n".join(line.rstrip() for line in capture.get().splitlines())
-
-
-@contextmanager
-def live_tree(keyboard: Keyboard, *, shown: bool) -> Iterator[Callable[[Progress], None] | None]:
-    if not shown:
-        yield None
-        return
-    from rich.console import Console
-    from rich.live import Live
-
-    from cognizer_ros.reports.terminal import LiveTree
-
-    # Drawn on rich's own thread, so that a stalled terminal cannot stall the run.
-    live = Live(
-        tree := LiveTree(), console=Console(stderr=True), transient=True, refresh_per_second=10
-    )
-    is_running = True
-
-    @contextmanager
-    def stepping_aside() -> Iterator[None]:
-        live.stop()
-        yield
-        if is_running:
-            live.start()
-
-    keyboard.screen = stepping_aside
-    with live:
-        try:
-            yield tree.update
-        finally:
-            is_running = False

@@ -13,13 +13,9 @@ from cognizer_ros.files.document import Document
 from cognizer_ros.files.rig_file import read_rig
 from cognizer_ros.models.choice import Model
 from cognizer_ros.nodes.children import child
+from cognizer_ros.nodes.network import DISCOVERY_RANGE, is_networked
 from cognizer_ros.nodes.signals import stop_requests
-from cognizer_ros.nodes.topology import (
-    DISCOVERY_RANGE,
-    absolute_namespace,
-    is_networked,
-    processes,
-)
+from cognizer_ros.nodes.topology import absolute_namespace, processes
 
 _POLL_S = 0.05
 

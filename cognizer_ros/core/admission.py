@@ -157,7 +157,7 @@ def _admit_watch(claim: Obligation, trial: Trial, inquiry: Inquiry) -> Outcome:
 def _admit_trial(claim: Obligation, trial: Trial, inquiry: Inquiry) -> Outcome:
     weighing = Weighing(claim, trial, inquiry)
     status, reason = _judge(claim, trial, weighing, inquiry)
-    settled = status in (Status.PASSED, Status.FAILED)
+    settled = status.is_settled
     cited = weighing.counted if settled else weighing.readings
     obstacles = [*trial.gaps.values(), *([trial.blocked] if trial.blocked else [])]
     hopeless = settled or weighing.disputed or weighing.fair is False

@@ -1,8 +1,10 @@
 """Errors that a user can act on. None of them is a verdict."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+
+from cognizer_ros.core.text import listed
 
 _LISTED_CHOICES = 14
 
@@ -44,5 +46,9 @@ def suggest(word: str, known: Iterable[str]) -> str:
     names = list(by_lower_case.values())
     if not names:
         return "There are none to choose from."
-    more = ", …" if len(names) > _LISTED_CHOICES else ""
-    return f"Choose from: {', '.join(names[:_LISTED_CHOICES])}{more}."
+    return f"Choose from: {listed(names, _LISTED_CHOICES)}."
+
+
+def require_known(what: str, word: str, known: Collection[str]) -> None:
+    if word not in known:
+        raise InputError(f"unknown {what} '{word}'. {suggest(word, known)}")

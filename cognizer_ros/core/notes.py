@@ -26,7 +26,6 @@ class CheckedWhole:
 @dataclass(frozen=True, slots=True)
 class Discarded:
     claims: tuple[Obligation, ...]
-    objection: Outcome
 
 
 @dataclass(frozen=True, slots=True)

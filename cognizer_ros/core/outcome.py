@@ -91,7 +91,7 @@ class Outcome:
 
     @property
     def is_settled(self) -> bool:
-        return self.passed or self.failed
+        return self.status.is_settled
 
     @property
     def is_overdue(self) -> bool:

@@ -1,6 +1,6 @@
 """The result of a run, as plain values. The messages in `msg/` have the same names and fields."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
@@ -16,6 +16,10 @@ class Status(str, Enum):
     FAILED = "failed"
     INCONCLUSIVE = "inconclusive"
     NOT_RUN = "not_run"
+
+    @property
+    def is_settled(self) -> bool:
+        return self is Status.PASSED or self is Status.FAILED
 
 
 class Verdict(str, Enum):
@@ -74,6 +78,14 @@ class RepairReport:
     claim: str
     settings: Settings
     at_s: float
+
+
+def by_parent(claims: Iterable[ClaimReport]) -> dict[int, list[ClaimReport]]:
+    """Those of the objective are under 0."""
+    children: dict[int, list[ClaimReport]] = {}
+    for claim in claims:
+        children.setdefault(claim.parent, []).append(claim)
+    return children
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,8 +11,8 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 from cognizer_ros.core.devices import Description
 from cognizer_ros.core.rig import Rig
-from cognizer_ros.core.settings import Setting, Settings, Value
-from cognizer_ros.core.si import NUMBER, from_float
+from cognizer_ros.core.settings import Setting, Settings, Value, value_of
+from cognizer_ros.core.si import NUMBER
 from cognizer_ros.core.standing import Standing
 
 _Kind = TypeVar("_Kind")
@@ -45,7 +45,7 @@ def _setting(control: str, text: str) -> Setting:
 
 
 def _value(held: float | str | None) -> Value | None:
-    return held if held is None or isinstance(held, str) else from_float(held)
+    return None if held is None else value_of(held)
 
 
 @cache

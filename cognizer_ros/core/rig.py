@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from cognizer_ros.core.checks.binding import Term, bind, bind_formula
 from cognizer_ros.core.checks.check import Check, Formula, Operand, operand
 from cognizer_ros.core.devices import Channel, Control, Description
-from cognizer_ros.core.errors import InputError, suggest
+from cognizer_ros.core.errors import InputError, require_known, suggest
 from cognizer_ros.core.settings import Setting, Settings
 from cognizer_ros.core.si import parse_unit
 
@@ -102,15 +102,13 @@ class Rig:
     def control(self, name: str) -> Control:
         if name in self.channels:
             raise InputError(f"'{name}' can be read but not set. {suggest(name, self.controls)}")
-        if name not in self.controls:
-            raise InputError(f"unknown control '{name}'. {suggest(name, self.controls)}")
+        require_known("control", name, self.controls)
         return self.controls[name]
 
     def quantity(self, name: str) -> str:
         if name in self.quantities and name not in self.channels:
             raise InputError(f"nothing measures '{name}'. Name a quantity that a device reads.")
-        if name not in self.channels:
-            raise InputError(f"unknown quantity '{name}'. {suggest(name, self.channels)}")
+        require_known("quantity", name, self.channels)
         return name
 
     def safe(self, controls: Iterable[str]) -> Settings:

@@ -5,10 +5,15 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 
-from cognizer_ros.core.si import show_amount, show_error
+from cognizer_ros.core.si import from_float, show_amount, show_error
 
 Value = Decimal | str
 """A number in the unit of its channel or control, or one of its choices."""
+
+
+def value_of(plain: str | float) -> Value:
+    """From what JSON, SQLite or a ROS message holds."""
+    return plain if isinstance(plain, str) else from_float(plain)
 
 
 def show_value(value: Value, unit: str) -> str:

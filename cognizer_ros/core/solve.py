@@ -64,7 +64,7 @@ async def solve(anchor: Anchor, inquiry: Inquiry) -> bool:
         objection = await _check_whole(anchor, chain, inquiry)
         if objection is None or found_fault or repaired():
             break
-        await Record(Discarded(chain.claims, objection[1]))
+        await Record(Discarded(chain.claims))
         anchor = replace(anchor if anchor.question else child_of(*objection), tried=tried)
     return repaired()
 

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from cognizer_ros.core.errors import InputError, suggest
+from cognizer_ros.core.errors import require_known
 
 
 class Standing(IntEnum):
@@ -19,8 +19,7 @@ class Standing(IntEnum):
     @classmethod
     def parse(cls, word: str) -> "Standing":
         known = {standing.word: standing for standing in cls}
-        if word not in known:
-            raise InputError(f"unknown standing '{word}'. {suggest(word, known)}")
+        require_known("standing", word, known)
         return known[word]
 
 

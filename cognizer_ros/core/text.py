@@ -1,5 +1,7 @@
 """Text on its way to a terminal or a report."""
 
+from collections.abc import Sequence
+
 
 def printable(text: str, instead: str = "") -> str:
     """With `instead` in place of each control character, line ends included."""
@@ -16,3 +18,16 @@ def legible(text: str) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text, " ").split())
+
+
+def encodable(text: str) -> str:
+    """Without the lone surrogates that stand for a path's or an argument's stray bytes."""
+    return text.encode(errors="replace").decode()
+
+
+def listed(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + ", …" * (len(names) > most)

@@ -16,14 +16,14 @@ from cognizer_ros.core.obligation import Key, Obligation
 from cognizer_ros.core.outcome import Outcome, not_run
 from cognizer_ros.core.report import Status
 
-_UNCHECKED = not_run("not checked")
+UNCHECKED = not_run("not checked")
 
 
 @dataclass
 class Branch:
     id: int
     claim: Obligation
-    outcome: Outcome = _UNCHECKED
+    outcome: Outcome = UNCHECKED
     failure: Outcome | None = None
     """Its latest failure as an assumption under diagnosis. A repair does not erase it."""
     first: Outcome | None = None

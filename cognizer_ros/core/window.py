@@ -59,7 +59,7 @@ class Window:
     def reason(self) -> str:
         samples = f"{self._samples} samples, at most {self._longest_gap_s:.2g} s apart"
         when = f"after {self._last_at_s:.2f} s" + (f"; {samples}" if self._samples > 1 else "")
-        if self.status in (Status.PASSED, Status.FAILED):
+        if self.status and self.status.is_settled:
             return f"{self._last} ({when})"
         if self.status is None:
             return f"{self._last} (the watch ended early, {when})"

@@ -51,6 +51,15 @@ class ExpiredError(RefusedError):
 
 
 @contextmanager
+def keeping(raw: bytes) -> Iterator[None]:
+    """Have a refusal carry the bytes that it is about."""
+    try:
+        yield
+    except RefusedError as error:
+        raise RefusedError(str(error), raw) from None
+
+
+@contextmanager
 def before_sending() -> Iterator[None]:
     """What fails here holds back the instrument's later safe settings, so that none overtakes."""
     try:

@@ -16,11 +16,11 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_jso
 from pydantic_core import core_schema
 
 from cognizer_ros.drivers.registry import device_schema, driver_names
-from cognizer_ros.files.pattern_file import PatternsSection
+from cognizer_ros.files.pattern_schema import PatternsSection
 from cognizer_ros.files.profile_file import read_profile, shipped_profiles
 from cognizer_ros.files.rig_file import RigSection
 from cognizer_ros.files.schema import TEXT, Section
-from cognizer_ros.files.task_file import TaskSection
+from cognizer_ros.files.task_schema import TaskSection
 
 _TOPS: dict[str, type[Section]] = {
     "rig": RigSection,

@@ -5,36 +5,31 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import cache
-from typing import Annotated, Literal, TypeVar
-
-from pydantic import Field
+from typing import TypeVar
 
 from cognizer_ros.core.checks.binding import ANY_TEXT
 from cognizer_ros.core.checks.check import operand
 from cognizer_ros.core.checks.syntax import FUNCTIONS
 from cognizer_ros.core.devices import Channel, Control
-from cognizer_ros.core.errors import InputError, suggest
+from cognizer_ros.core.errors import InputError, require_known, suggest
 from cognizer_ros.core.obligation import WRITTEN
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.si import parse_unit
 from cognizer_ros.core.task import MAX_DEPTH
 from cognizer_ros.core.unit import Action, Timing
-from cognizer_ros.files.device_schema import Identifier, UnitSymbol
 from cognizer_ros.files.document import Document, Location
+from cognizer_ros.files.pattern_schema import (
+    AGAIN,
+    PatternSection,
+    PatternsSection,
+    UnitSection,
+)
 from cognizer_ros.files.schema import (
-    ONE_OR_MORE,
-    Label,
-    Names,
-    PositiveSeconds,
-    Section,
-    ShortForm,
-    one_of,
     parse_seconds,
-    short_for,
     validate,
 )
 from cognizer_ros.files.shipped import shipped
-from cognizer_ros.files.task_file import MAX_WATCH_S
+from cognizer_ros.files.task_schema import MAX_WATCH_S
 from cognizer_ros.proposers.casting import Cast
 from cognizer_ros.proposers.pattern import (
     BUILT_IN,
@@ -54,101 +49,9 @@ from cognizer_ros.proposers.pattern import (
 MAX_PATTERNS, MAX_UNITS, MAX_POINTS = 500, 100, 100
 """A pattern is matched and expanded in one step of a run, which must not outlast a lease."""
 SHIPPED = ("electronics", "robots", "method")
-_AGAIN = "again"
 _UNMEASURED = (Objection.UNAFFORDABLE, Objection.UNKNOWN)
 _HUGE = Decimal("1e30")
 _Word = TypeVar("_Word", Shape, Objection)
-
-_Unit = Annotated["_UnitSection", short_for("check")]
-
-_OR_AGAIN = ShortForm(lambda do: {_AGAIN: ""} if do == _AGAIN else do, lambda _: {"const": _AGAIN})
-_Shape = Annotated[Label, one_of(shape.value for shape in Shape)]
-_Objection = Annotated[Label, one_of(objection.value for objection in Objection)]
-
-
-class _UnitSection(Section):
-    check: str
-    """What the unit claims, in the pattern's own names."""
-    valid_if: str | None = None
-    """What makes the test a fair one."""
-    means: Label | None = None
-    """The cause in words, should it fail."""
-    each: Literal["link"] | None = None
-    """One unit for each link of the subject's chain."""
-    given: dict[str, str] = Field(default_factory=dict)
-    """Settings: amounts, safe, or expressions such as 0.9 * supply."""
-    sweep: dict[str, list[str]] = Field(default_factory=dict)
-    """Values by control. It must hold at every point of their grid."""
-    do: Annotated[dict[str, str], _OR_AGAIN] = Field(default_factory=dict)
-    """An action, or again for the claim's own."""
-    hold: PositiveSeconds = 0.0
-    """Read only once the state has lasted this long."""
-    for_: PositiveSeconds = Field(default=0.0, alias="for")
-    """True throughout this time."""
-    eventually: PositiveSeconds = 0.0
-    """True within this time."""
-    assumes: dict[Label, _Unit] = Field(default_factory=dict)
-    """Units that are checked if it fails."""
-    remedy: dict[str, str] = Field(default_factory=dict)
-    """Settings that would mend it."""
-    after: Names = Field(default_factory=list)
-    """Units above it that must pass first."""
-
-
-class _WhenSection(Section):
-    shape: Annotated[list[_Shape], ONE_OR_MORE] = Field(default_factory=lambda: [Shape.LIMIT.value])
-    """Of the claim."""
-    objection: Annotated[list[_Objection], ONE_OR_MORE] = Field(
-        default_factory=lambda: [Objection.FAILED.value]
-    )
-    """What has become of the claim."""
-    role: Names = Field(default_factory=list)
-    """Of the claim's subject, or of a control that it acts on."""
-    unit: UnitSymbol | None = None
-    """Of the claim's subject, or of a control that it acts on."""
-    objective: bool = False
-    """Only for the task's own claims."""
-    if_: str | None = Field(default=None, alias="if")
-    """A check over what is known at the counterexample, which must hold."""
-    unless: str | None = None
-    """A check over what is known at the counterexample, which must not hold."""
-
-
-class _UseSection(Section):
-    role: Label | None = None
-    """Its role in the rig. By default, its name."""
-    control: bool = False
-    """It is a control, and no quantity."""
-    unit: str | None = None
-    """A unit that it must convert to, or subject for that of the claim."""
-    words: bool = False
-    """It has choices, and no numbers."""
-
-
-class _PatternSection(Section):
-    field: Label = "your own"
-    """A label, shown with an analogy."""
-    when: _WhenSection
-    """When it applies."""
-    uses: dict[Identifier, _UseSection] = Field(default_factory=dict)
-    """Its names for things in the rig."""
-    needs: Names = Field(default_factory=list)
-    """Those of its uses to fetch first."""
-    candidate: dict[str, str] = Field(default_factory=dict)
-    """Settings that are a new answer, which its units test. Tried under --repair."""
-    units: dict[Label, _Unit]
-    """By name: a check, or a map of keys."""
-    entails: bool = False
-    """Its units together imply the claim. A wrong one gives a false verdict."""
-    transfers: bool = False
-    """It may be applied by analogy."""
-    presumes: Names = Field(default_factory=list)
-    """Patterns that must have found nothing for its cause to be right. By default, all above."""
-
-
-class PatternsSection(Section):
-    patterns: dict[Label, _PatternSection]
-    """By name, in the order in which they are tried."""
 
 
 def is_pattern_file(document: Document) -> bool:
@@ -182,7 +85,7 @@ def read_patterns(document: Document) -> list[Pattern]:
 
 
 class _Reader:
-    def __init__(self, document: Document, name: str, keys: _PatternSection) -> None:
+    def __init__(self, document: Document, name: str, keys: PatternSection) -> None:
         self._document, self._name, self._keys = document, name, keys
         self._at: Location = ("patterns", name)
         self._subject = f"pattern '{name}'"
@@ -237,8 +140,7 @@ class _Reader:
         known = {member.value: member for member in kind}
         with self._document.at((*self._at, "when", key), self._subject):
             for word in words or [""]:
-                if word not in known:
-                    raise InputError(f"unknown {key} '{word}'. {suggest(word, known)}")
+                require_known(key, word, known)
         return frozenset(known[word] for word in words)
 
     def _ideal_cast(self, when: When) -> Cast:
@@ -276,7 +178,7 @@ class _Reader:
         )
 
     def _templates(
-        self, units: Mapping[str, _UnitSection], at: Location, cast: Cast, *, acted: bool
+        self, units: Mapping[str, UnitSection], at: Location, cast: Cast, *, acted: bool
     ) -> tuple[Template, ...]:
         templates: dict[str, Template] = {}
         for name, keys in units.items():
@@ -294,7 +196,7 @@ class _Reader:
             templates[name] = replace(template, assumes=assumes)
         return tuple(templates.values())
 
-    def _require_small(self, keys: _UnitSection, at: Location) -> None:
+    def _require_small(self, keys: UnitSection, at: Location) -> None:
         self._units += 1
         if self._units > MAX_UNITS or at.count("assumes") >= MAX_DEPTH:
             raise InputError(f"a pattern has {MAX_UNITS} units at most, {MAX_DEPTH} deep.")
@@ -306,9 +208,9 @@ class _Reader:
             raise InputError("'for' and 'eventually' may last 1 h at most.")
 
 
-def _template(name: str, keys: _UnitSection) -> Template:
+def _template(name: str, keys: UnitSection) -> Template:
     do = dict(keys.do)
-    lasting, until, again = do.pop("for", "0 s"), do.pop("until", None), do == {_AGAIN: ""}
+    lasting, until, again = do.pop("for", "0 s"), do.pop("until", None), do == {AGAIN: ""}
     if keys.do and not do:
         raise InputError("'do' sets nothing. Name a control.")
     return Template(

@@ -3,9 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Annotated
-
-from pydantic import Field
 
 from cognizer_ros.core.action_limits import bounded, followable
 from cognizer_ros.core.checks.check import Check, Formula
@@ -16,97 +13,25 @@ from cognizer_ros.core.obligation import WRITTEN, Obligation
 from cognizer_ros.core.precedence import PrecedenceError, stages
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting, Settings
-from cognizer_ros.core.standing import DEFAULT_STANDING
-from cognizer_ros.core.task import DEFAULT_BUDGET_S, MAX_DEPTH, Permit, Policy, Task
+from cognizer_ros.core.task import MAX_DEPTH, Permit, Policy, Task
 from cognizer_ros.core.unit import ASK, Action, Timing, Unit
 from cognizer_ros.core.world import World
 from cognizer_ros.files.document import Document, Location
-from cognizer_ros.files.lets import Let, Lets, read_lets
+from cognizer_ros.files.lets import Lets, read_lets
 from cognizer_ros.files.params import Params, read_params
 from cognizer_ros.files.schema import (
-    Label,
-    Names,
-    PositiveSeconds,
-    Section,
-    StandingWord,
     label,
     parse_positive_seconds,
     parse_seconds,
-    short_for,
     validate,
 )
+from cognizer_ros.files.task_schema import MAX_WATCH_S, ClaimSection, TaskSection
 from cognizer_ros.planning.transitions import transition
 
 # Some steps of a run take time in proportion to these, and a step must not outlast a lease.
 MAX_SWEEP = 10_000
 MAX_POINTS = 30_000
 """Over all claims, each point of a sweep counted."""
-MAX_WATCH_S = 3600
-"""Every sample is kept in memory, and in the report."""
-
-_Claim = Annotated["_ClaimSection", short_for("check")]
-
-
-class _ClaimSection(Section):
-    check: str
-    """What is claimed, such as vout within 2 % of 5 V."""
-    valid_if: str | None = None
-    """What makes the test a fair one. Unless it holds, the claim is inconclusive."""
-    given: dict[str, str] = Field(default_factory=dict)
-    """Settings, over those of its parent and the task."""
-    sweep: dict[str, list[str]] = Field(default_factory=dict)
-    """Values by control. It must hold at every point of their grid."""
-    do: dict[str, str] | None = None
-    """Settings that are kept as 'for' and 'until' say, and taken back before the check."""
-    repeatable: bool = False
-    """Its do may run again: at each point of a sweep, and after a remedy."""
-    hold: str | None = None
-    """Read only once the state has lasted this long."""
-    for_: str | None = Field(default=None, alias="for")
-    """True throughout this time."""
-    eventually: str | None = None
-    """True within this time."""
-    assumes: dict[Label, _Claim] = Field(default_factory=dict)
-    """Claims that are checked at its counterexample, to find the cause."""
-    remedy: dict[str, str] = Field(default_factory=dict)
-    """Settings that would mend it, or what to 'ask' of a person. Tried under --repair."""
-    gate: bool = False
-    """It runs first, and nothing else is set or done unless it passes."""
-    after: Names = Field(default_factory=list)
-    """Claims beside it that must pass first."""
-    standing: StandingWord | None = None
-    """The weakest evidence that counts, for it and its assumptions."""
-    like: Names = Field(default_factory=list)
-    """Patterns of another field, to apply by analogy if it fails."""
-    record: Names = Field(default_factory=list)
-    """Quantities and lets to keep at each of its points."""
-
-
-class TaskSection(Section):
-    goal: Label = "objective"
-    """A label."""
-    params: dict[str, str | None] = Field(default_factory=dict)
-    """Named values, which --set replaces. An empty one must be set."""
-    let: dict[str, Let] = Field(default_factory=dict)
-    """Named expressions, for checks and records."""
-    record: Names = Field(default_factory=list)
-    """Quantities and lets to keep, whether a claim needs them or not."""
-    budget: PositiveSeconds = DEFAULT_BUDGET_S
-    """The most time to spend, such as 20 s."""
-    standing: StandingWord = DEFAULT_STANDING
-    """The weakest evidence that counts."""
-    given: dict[str, str] = Field(default_factory=dict)
-    """Settings for every claim but the gates, applied in the order written."""
-    needs: Names = Field(default_factory=list)
-    """Quantities to read first, in the safe state."""
-    permit: dict[str, Names] = Field(default_factory=dict)
-    """By control, what an experiment may set: [low, high], words, or any."""
-    patterns: Names | None = None
-    """The only patterns that may be used."""
-    check: str | None = None
-    """A check of the whole, made after the claims."""
-    claims: dict[Label, _Claim] = Field(default_factory=dict)
-    """By name: a check, or a map of keys."""
 
 
 def read_task(document: Document, rig: Rig | None, settings: Sequence[str] = ()) -> Task:
@@ -150,7 +75,7 @@ class _Reader:
         claims = self._units(top.claims, ("claims",), depth=0, acted=False)
         whole = None
         if top.check is not None:
-            whole = self._unit(top.goal, _ClaimSection(check=top.check), (), depth=0, acted=False)
+            whole = self._unit(top.goal, ClaimSection(check=top.check), (), depth=0, acted=False)
         return Task(
             goal=top.goal,
             claims=claims,
@@ -180,7 +105,7 @@ class _Reader:
         return Permit(control, tuple(self._setting(control, t, at, "permit").value for t in texts))
 
     def _units(
-        self, claims: Mapping[str, _ClaimSection], at: Location, depth: int, *, acted: bool
+        self, claims: Mapping[str, ClaimSection], at: Location, depth: int, *, acted: bool
     ) -> tuple[Unit, ...]:
         """`acted`: a claim above them has a `do`."""
         if claims and depth > MAX_DEPTH:
@@ -198,7 +123,7 @@ class _Reader:
         return units
 
     def _unit(
-        self, name: str, claim: _ClaimSection, at: Location, depth: int, *, acted: bool
+        self, name: str, claim: ClaimSection, at: Location, depth: int, *, acted: bool
     ) -> Unit:
         subject = f"claim '{name}'"
         acted = acted or claim.do is not None
@@ -240,7 +165,7 @@ class _Reader:
             standing=claim.standing,
         )
 
-    def _timing(self, claim: _ClaimSection, at: Location, subject: str) -> Timing:
+    def _timing(self, claim: ClaimSection, at: Location, subject: str) -> Timing:
         def seconds(key: str, text: str | None) -> float:
             with self._document.at((*at, key), subject):
                 return 0.0 if text is None else parse_positive_seconds(self._params.value(text))
@@ -322,7 +247,7 @@ class _Reader:
     def _settings(self, texts: Mapping[str, str], at: Location, subject: str) -> Settings:
         return tuple(self._setting(c, text, (*at, c), subject) for c, text in texts.items())
 
-    def _sweep(self, claim: _ClaimSection, at: Location, subject: str) -> tuple[Settings, ...]:
+    def _sweep(self, claim: ClaimSection, at: Location, subject: str) -> tuple[Settings, ...]:
         self._points += (points := math.prod(map(len, claim.sweep.values())))
         with self._document.at(at, subject):
             if points > MAX_SWEEP:
@@ -351,7 +276,7 @@ class _Reader:
             for c, texts in claim.sweep.items()
         )
 
-    def _action(self, claim: _ClaimSection, at: Location, subject: str) -> Action | None:
+    def _action(self, claim: ClaimSection, at: Location, subject: str) -> Action | None:
         if claim.do is None:
             return None
         texts = dict(claim.do)

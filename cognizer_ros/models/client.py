@@ -10,7 +10,7 @@ from typing import Any
 
 from cognizer_ros.core.consultation import Completion, Prompt
 from cognizer_ros.core.errors import InputError
-from cognizer_ros.core.text import printable
+from cognizer_ros.core.text import encodable, printable
 from cognizer_ros.drivers.base import POLL_S, Complete, Deadline, RefusedError
 
 _LONGEST_REPLY, _LONGEST_PROBLEM, _MOST_TOKENS = 100_000, 300, 10**7
@@ -42,7 +42,7 @@ def _complete(call: _Call, key: str, prompt: Prompt, deadline: Deadline) -> Comp
     def cleaned(text: str, longest: int) -> str:
         """A server may quote the key, and all this goes into the ledger."""
         text = text.replace(key, "[key]") if len(key) >= _SHORTEST_KEY else text
-        return text[:longest].replace("\0", " ").encode(errors="replace").decode()
+        return encodable(text[:longest].replace("\0", " "))
 
     try:
         # `asyncio.run` would wait for a name look-up that hangs, however late that is.

@@ -15,7 +15,7 @@ from std_msgs.msg import String
 
 from cognizer_ros.core.errors import DeviceError
 from cognizer_ros.files.rig_file import SOLVER_NAME
-from cognizer_ros.nodes.topology import discovery_s
+from cognizer_ros.nodes.network import discovery_s
 from cognizer_ros.runtime.requests import LEASE_S
 
 BEAT_S = LEASE_S / 6

@@ -1,5 +1,6 @@
 """Keeps Python's garbage collector from walking a large task's objects over and over."""
 
+import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,3 +26,11 @@ def collecting_seldom() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(first, *rest)
+
+
+@contextmanager
+def short_lived() -> Iterator[None]:
+    """For a command. Walking all that it loads, as it loads and as it exits, frees nothing."""
+    atexit.register(gc.freeze)
+    with collecting_seldom():
+        yield

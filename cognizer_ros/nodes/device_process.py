@@ -21,8 +21,8 @@ from cognizer_ros.files.rig_file import RigFile, read_rig
 from cognizer_ros.models.choice import Model, add_model_arguments
 from cognizer_ros.nodes.graph_access import GraphAccess, load_ros
 from cognizer_ros.nodes.guardian import Guardian, Tether
+from cognizer_ros.nodes.network import announce_often
 from cognizer_ros.nodes.signals import end_soon, stop_requests
-from cognizer_ros.nodes.topology import announce_often
 from cognizer_ros.nodes.touch_note import Marks, TouchNote, notes_folder
 from cognizer_ros.runtime.device import Device
 from cognizer_ros.runtime.station import Station

@@ -4,7 +4,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from cognizer_ros.core.report import Report, Verdict
-from cognizer_ros.nodes.spinning import every
+from cognizer_ros.drivers.ros.timers import every
 
 NAME_PREFIX = "cognizer: "
 _PERIOD_S = 1.0
@@ -13,6 +13,11 @@ _LEVELS = {
     Verdict.INCONCLUSIVE: DiagnosticStatus.WARN,
     Verdict.REFUTED: DiagnosticStatus.ERROR,
 }
+
+
+def level_of(report: Report) -> bytes:
+    level: bytes = _LEVELS[report.verdict] if report.safe else DiagnosticStatus.ERROR
+    return level
 
 
 class Health:
@@ -31,7 +36,7 @@ class Health:
     def ended(self, report: Report) -> None:
         alarm = "" if report.safe else "SAFE STATE NOT CONFIRMED; "
         self._tell(
-            DiagnosticStatus.ERROR if alarm else _LEVELS[report.verdict],
+            level_of(report),
             f"{alarm}{report.verdict.value}: {report.reason}",
             run=report.run,
             goal=report.goal,

@@ -10,13 +10,14 @@ from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction
 from cognizer_ros.prerequisites import explaining_imports
 
 with explaining_imports():
-    from cognizer_ros.api import make_request
     from cognizer_ros.core.errors import CognizerError, InputError
     from cognizer_ros.core.exit_status import ExitStatus
     from cognizer_ros.files.document import Document
+    from cognizer_ros.files.requesting import make_request
     from cognizer_ros.files.rig_file import read_rig
     from cognizer_ros.models.choice import Model
-    from cognizer_ros.nodes.topology import command, is_networked, join_network, processes
+    from cognizer_ros.nodes.network import is_networked, join_network
+    from cognizer_ros.nodes.topology import command, processes
 
 Given = Mapping[str, str]
 _OPTIONAL = {

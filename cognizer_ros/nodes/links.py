@@ -16,9 +16,9 @@ from cognizer_ros.core.rig import Rig
 from cognizer_ros.drivers.base import Complete, Deadline, SteadyClock
 from cognizer_ros.nodes.asker import Asker
 from cognizer_ros.nodes.motion_links import MotionLinks
+from cognizer_ros.nodes.network import discovery_s
 from cognizer_ros.nodes.retries import Retries
 from cognizer_ros.nodes.spinning import SERVICE_QOS, hidden_node, spinning
-from cognizer_ros.nodes.topology import discovery_s
 from cognizer_ros.nodes.wire import fill, unpack
 from cognizer_ros.runtime.handwork import ask_for
 from cognizer_ros.runtime.protocol import Call, Reply

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from cognizer_ros.core.errors import DeviceError
-from cognizer_ros.nodes.topology import NETWORK
+from cognizer_ros.nodes.network import NETWORK
 
 _INTERNET = (socket.AF_INET, socket.AF_INET6)
 

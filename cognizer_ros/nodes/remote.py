@@ -18,9 +18,10 @@ from cognizer_ros.files.rig_file import SOLVER_NAME
 from cognizer_ros.nodes.asker import CALLER
 from cognizer_ros.nodes.attendance import attending
 from cognizer_ros.nodes.callers import BEAT_S, beater
+from cognizer_ros.nodes.network import discovery_s
 from cognizer_ros.nodes.sent_goal import GoalClient, SentGoal
 from cognizer_ros.nodes.spinning import ros_context, soon, spinning
-from cognizer_ros.nodes.topology import absolute_namespace, discovery_s
+from cognizer_ros.nodes.topology import absolute_namespace
 from cognizer_ros.nodes.wire import fill, unpack
 
 _SILENCE_S = 6.0

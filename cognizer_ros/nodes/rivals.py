@@ -12,7 +12,7 @@ from rclpy.node import Node
 from std_msgs.msg import String
 
 from cognizer_ros.core.errors import DeviceError
-from cognizer_ros.nodes.spinning import every
+from cognizer_ros.drivers.ros.timers import every
 
 _TOPIC = "~/_presence"
 _PERIOD_S, _GONE_AFTER_S = 0.25, 1.0

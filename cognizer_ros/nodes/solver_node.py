@@ -18,6 +18,7 @@ from cognizer_ros.core.report import Progress, Report, Watcher
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.task import Task
 from cognizer_ros.drivers.base import Complete
+from cognizer_ros.drivers.ros.timers import every
 from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.files.rig_file import SOLVER_NAME
 from cognizer_ros.nodes.callers import Callers
@@ -25,13 +26,13 @@ from cognizer_ros.nodes.collector import collect_after, collecting_seldom
 from cognizer_ros.nodes.driving import drive
 from cognizer_ros.nodes.health import Health
 from cognizer_ros.nodes.links import Links
+from cognizer_ros.nodes.network import discovery_s, is_networked
 from cognizer_ros.nodes.rivals import Rivals
-from cognizer_ros.nodes.spinning import every, on_worker
-from cognizer_ros.nodes.topology import discovery_s, is_networked
+from cognizer_ros.nodes.spinning import on_worker
 from cognizer_ros.nodes.wire import fill, unpack
 from cognizer_ros.regime.attempt import Attempt
-from cognizer_ros.store.layout import default_store
 from cognizer_ros.store.ledger import Ledger
+from cognizer_ros.store.location import default_store
 
 _HEARTBEAT_S, _GATHER_S = 0.5, 0.2
 

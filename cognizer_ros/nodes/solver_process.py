@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from cognizer_ros.core.errors import CognizerError
 from cognizer_ros.models.choice import Model, add_model_arguments
+from cognizer_ros.nodes.network import announce_often, is_networked
 from cognizer_ros.nodes.signals import end_soon, stop_requests
-from cognizer_ros.nodes.topology import announce_often, is_networked
 
 if TYPE_CHECKING:
     from cognizer_ros.nodes.solver_node import SolverNode

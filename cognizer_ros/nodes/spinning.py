@@ -12,20 +12,17 @@ from typing import Any, TypeVar
 
 from rclpy.action.client import ActionClient
 from rclpy.action.server import ActionServer
-from rclpy.clock import Clock
-from rclpy.clock_type import ClockType
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile
 from rclpy.task import Future
-from rclpy.timer import Timer
 
 from cognizer_ros.core.errors import DeviceError
 from cognizer_ros.nodes.fresh_ports import abandoned_ports_held
 from cognizer_ros.nodes.loopback import listening_on_loopback
-from cognizer_ros.nodes.topology import discovery_defaults, is_networked
+from cognizer_ros.nodes.network import discovery_defaults, is_networked
 
 SERVICE_QOS = QoSProfile(depth=256)
 """By default a service keeps ten requests or answers, and drops the oldest without a word."""
@@ -113,11 +110,6 @@ def spinning(node: _Node) -> Iterator[_Node]:
             if isinstance(action, ActionClient | ActionServer):
                 action.destroy()
         node.destroy_node()
-
-
-def every(node: Node, period_s: float, work: Callable[[], None]) -> Timer:
-    """By the steady clock. A node's own timers stall when the time of day is set back."""
-    return node.create_timer(period_s, work, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
 
 def soon(node: Node, work: Callable[[], object]) -> None:

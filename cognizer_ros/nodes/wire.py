@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
 
 import cognizer_ros.msg as msg
-from cognizer_ros.core.errors import InputError, suggest
+from cognizer_ros.core.errors import require_known
 from cognizer_ros.core.settings import Setting, Value
 from cognizer_ros.core.si import from_float
 from cognizer_ros.core.standing import Standing
@@ -57,8 +57,7 @@ def _codec(hint: Any) -> _Codec:
 
 def _member(kind: type[Enum], word: str) -> Enum:
     known = {member.value: member for member in kind}
-    if word not in known:
-        raise InputError(f"unknown {kind.__name__.lower()} '{word}'. {suggest(word, known)}")
+    require_known(kind.__name__.lower(), word, known)
     return known[word]
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from decimal import Context, Decimal
+from decimal import Context
 
 from cognizer_ros.core.action_limits import bounded, followable
 from cognizer_ros.core.checks.binding import is_condition
@@ -14,7 +14,7 @@ from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.interval import Interval
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting, Settings
-from cognizer_ros.core.si import parse_unit
+from cognizer_ros.core.si import from_float, parse_unit
 from cognizer_ros.core.unit import Action, Timing, Unit
 from cognizer_ros.proposers.pattern import BUILT_IN, LINK, Template
 
@@ -98,7 +98,7 @@ class Cast:
         value = _SETTING_DIGITS.plus(value)
         if control.resolution:
             value = (value / control.resolution).to_integral_value() * control.resolution
-        return control.setting(Decimal(repr(float(value))))
+        return control.setting(from_float(float(value)))
 
     def label(self, text: str) -> str:
         return _PLACEHOLDER.sub(lambda found: self._counterpart(found[1]) or found[0], text)

@@ -10,7 +10,7 @@ from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.interval import Interval
 from cognizer_ros.core.rig import Rig, operands
 from cognizer_ros.core.settings import Settings
-from cognizer_ros.core.si import parse_unit, show_amount
+from cognizer_ros.core.si import from_float, parse_unit, show_amount
 from cognizer_ros.proposers.pattern import SUBJECT, TRAVEL, Objection, Shape
 from cognizer_ros.proposers.roles import Player, has_unit
 
@@ -80,7 +80,7 @@ class Situation:
         (speed,) = action.settings
         if isinstance(speed.value, str) or not has_unit(self._rig.controls[speed.control], "m/s"):
             return {}
-        metres = abs(speed.value) * parse_unit(speed.unit).factor * Decimal(repr(action.duration_s))
+        metres = abs(speed.value) * parse_unit(speed.unit).factor * from_float(action.duration_s)
         return {TRAVEL: show_amount(metres, "m")}
 
     def _find_subject(self) -> None:

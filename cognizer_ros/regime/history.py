@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.regime.states import Kind, State, Topic, after
-from cognizer_ros.store.ledger import now
+from cognizer_ros.store.times import now
 
 _LATEST = 2**62
 _ADOPTED = "null"

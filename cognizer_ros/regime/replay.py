@@ -4,17 +4,16 @@ import json
 import sqlite3
 from collections import deque
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 from cognizer_ros.core.errors import CognizerError
 from cognizer_ros.core.revive import revive, revive_rig
 from cognizer_ros.core.rig import Rig
-from cognizer_ros.core.settings import Setting
+from cognizer_ros.core.settings import Setting, value_of
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.core.task import Policy, Task
 from cognizer_ros.drivers.base import Deadline, Identity, RefusedError, Sample
-from cognizer_ros.files.request import SolveRequest
+from cognizer_ros.files.stored_task import stored_task
 from cognizer_ros.proposers.library import Library
 from cognizer_ros.proposers.pattern import Pattern
 from cognizer_ros.regime.generalising import Keys, fits, parsed
@@ -82,14 +81,11 @@ def _that_failed(database: sqlite3.Connection) -> Iterator[str]:
 
 class _Stored:
     def __init__(self, database: sqlite3.Connection, run: str) -> None:
-        names = "task, params, devices, policy, budget_s, required_standing, report"
-        row = database.execute(f"SELECT {names} FROM runs WHERE id = ?", (run,)).fetchone()
-        text, params, devices, policy, budget_s, standing, report = row
+        names = ("task_name", "task", "params", "budget_s", "required_standing")
+        query = f"SELECT devices, policy, report, {', '.join(names)} FROM runs WHERE id = ?"
+        devices, policy, report, *cells = database.execute(query, (run,)).fetchone()
         self.rig = revive_rig(devices)
-        assigned = (f"{name}={value}" for name, value in json.loads(params or "{}").items())
-        self.task = SolveRequest(
-            text, "", budget_s, Standing.parse(standing), params=(*assigned,)
-        ).bind(self.rig)
+        self.task = stored_task(dict(zip(names, cells, strict=True)), self.rig)
         self.ending = _Ending.of(json.loads(report))
         self._policy = revive(Policy, json.loads(policy))
         self._database, self._run = database, run
@@ -120,9 +116,8 @@ class _Tape:
         for channel, commanded, value, standing in rows:
             settings = json.loads(commanded)
             key = (channel, *(settings.get(control, "") for control in self.commanded))
-            value = value if isinstance(value, str) else Decimal(repr(value))
             self._samples.setdefault(key, deque()).append(
-                Sample(value, b"", Standing.parse(standing))
+                Sample(value_of(value), b"", Standing.parse(standing))
             )
 
     def next(self, channel: str) -> Sample:

@@ -19,8 +19,7 @@ from cognizer_ros.core.plain import plain_settings
 from cognizer_ros.core.precedence import stages
 from cognizer_ros.core.report import Route, Status, Verdict
 from cognizer_ros.core.rig import Rig
-from cognizer_ros.core.settings import Setting
-from cognizer_ros.core.si import from_float
+from cognizer_ros.core.settings import Setting, value_of
 from cognizer_ros.core.task import Task
 from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.planning.draft import TO_ACT
@@ -134,7 +133,7 @@ def _got_somewhere(archive: Archive, run: str) -> bool:
 
 def _moved_anything(archive: Archive, run: str, rig: Rig) -> bool:
     values = ((row["control"], row["value"]) for row in archive.rows("actions", run))
-    settings = (Setting(name, v if isinstance(v, str) else from_float(v)) for name, v in values)
+    settings = (Setting(name, value_of(v)) for name, v in values)
     return any(setting.control not in rig.controls or rig.lasts(setting) for setting in settings)
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from cognizer_ros.regime.history import History
 from cognizer_ros.regime.kept import forget_retracted
-from cognizer_ros.store.ledger import now
 from cognizer_ros.store.seal import digest_of
+from cognizer_ros.store.times import now
 
 
 class Retracted(NamedTuple):

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cached_property
 
 from cognizer_ros.core.rig import Rig
-from cognizer_ros.core.standing import DEFAULT_STANDING, Standing
 from cognizer_ros.core.task import Task
 from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.planning.experience import MEMORY, Experience, Tally
@@ -13,6 +12,7 @@ from cognizer_ros.proposers.library import Library
 from cognizer_ros.proposers.pattern import Pattern
 from cognizer_ros.regime.generalising import fits, parsed, with_learned
 from cognizer_ros.regime.history import History
+from cognizer_ros.regime.standard import under_the_regime
 from cognizer_ros.regime.states import (
     DEFAULT_POLICY,
     POLICY,
@@ -32,10 +32,8 @@ class Steering:
     def __init__(self, history: History, request: SolveRequest, task: Task, rig: Rig) -> None:
         policy = DEFAULT_POLICY | history.state(POLICY)
         self.explore_every: int = policy.pop("explore_every")
-        standard = Standing.parse(policy.pop("standard"))
-        if request.accept is None and task.standing == DEFAULT_STANDING:
-            task = replace(task, standing=max(standard, DEFAULT_STANDING))
-        self.task = replace(task, regime=history.version)
+        del policy["standard"]
+        self.task = task = under_the_regime(task, request, history)
         self.policy = replace(request.policy, **policy)
         own = [unit.standing for unit in task.units() if unit.standing is not None]
         self.standing = standing_of(rig, min([task.standing, *own]))

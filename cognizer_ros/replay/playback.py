@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection
 
 from cognizer_ros.drivers.base import RefusedError
+from cognizer_ros.replay.feeds import Feeds
 from cognizer_ros.replay.monitor import Monitor
-from cognizer_ros.replay.sources import Feeds
 from cognizer_ros.replay.track import NEVER, Track
 
 _BLOCK_BYTES = 8_000_000

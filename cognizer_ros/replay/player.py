@@ -13,13 +13,13 @@ from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.files.rig_file import read_rig
 from cognizer_ros.nodes.topology import absolute_namespace
 from cognizer_ros.regime.history import History
-from cognizer_ros.regime.steering import Steering
+from cognizer_ros.regime.standard import under_the_regime
 from cognizer_ros.replay.bag import Bag
+from cognizer_ros.replay.feeds import Feeds
 from cognizer_ros.replay.run import POLICY, ReplayRun
-from cognizer_ros.replay.sources import Feeds
 from cognizer_ros.replay.tracking import as_recorded, tracks_for
-from cognizer_ros.store.layout import default_store
 from cognizer_ros.store.ledger import Ledger
+from cognizer_ros.store.location import default_store
 from cognizer_ros.store.run_id import new_run_id
 
 
@@ -42,8 +42,8 @@ class Player:
         task = request.bind(self._file.rig)
         store = Path(request.store or default_store())
         with closing(Bag(self._path)) as bag, closing(Ledger(store)) as ledger:
-            with ledger.reading() as database:  # it may have raised the evidence standard
-                task = Steering(History(database), request, task, self._file.rig).task
+            with ledger.reading() as database:
+                task = under_the_regime(task, request, History(database))
             feeds = Feeds(bag, self._namespace)
             is_simulated = self._sim_time or "/clock" in bag or feeds.resolve("clock") in bag
             cap = Standing.SIMULATED if is_simulated else Standing.ATTESTED

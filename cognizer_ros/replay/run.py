@@ -17,9 +17,9 @@ from cognizer_ros.core.task import Policy, Task
 from cognizer_ros.core.world import World
 from cognizer_ros.planning.prices import Prices
 from cognizer_ros.proposers.written import Written
+from cognizer_ros.replay.feeds import Feeds
 from cognizer_ros.replay.monitor import Monitor, obstacle
 from cognizer_ros.replay.playback import Playback
-from cognizer_ros.replay.sources import Feeds
 from cognizer_ros.replay.track import Track
 from cognizer_ros.replay.witness import Witness
 from cognizer_ros.runtime.recorder import Recorder

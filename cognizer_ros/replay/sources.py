@@ -1,8 +1,6 @@
 """Tracks that are filled from messages, by the code that reads a live topic."""
 
 from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
 from cognizer_ros.core.devices import Channel
@@ -12,48 +10,15 @@ from cognizer_ros.drivers.live.gauge import SI
 from cognizer_ros.drivers.ros import extractors
 from cognizer_ros.drivers.ros.carriers import TF, carrier_of
 from cognizer_ros.drivers.ros.fields import Picked, pick
-from cognizer_ros.drivers.ros.names import parse_path, resolve
+from cognizer_ros.drivers.ros.names import parse_path
 from cognizer_ros.drivers.ros.observe_schema import RosObserve
 from cognizer_ros.drivers.ros.times import BY_RECEIPT, age_of, rate_of, stamp_of
 from cognizer_ros.drivers.ros.transforms import FrameTree
-from cognizer_ros.replay.bag import Bag, Unpack
+from cognizer_ros.replay.feeds import Feeds
 from cognizer_ros.replay.track import NEVER, NoValue, Track
 
-Hear = Callable[[int, int, bytes, Any], None]
-"""Given a moment, its time, and a message both packed and unpacked. If it could not be unpacked,
-the latter is a `RefusedError`."""
 _RATES_PER_WINDOW = 4
 _TF_OF_ROS_1 = "tf/msg/tfMessage"
-
-
-@dataclass
-class Feed:
-    """The messages of one topic and type, and who hears them."""
-
-    connections: list[Any]
-    unpack: Unpack | None = None
-    """Unless none of them looks inside."""
-    listeners: list[Hear] = field(default_factory=list)
-
-
-@dataclass
-class Feeds:
-    bag: Bag
-    namespace: str
-    by_topic: dict[tuple[str, str], Feed] = field(default_factory=dict)
-
-    def resolve(self, name: str) -> str:
-        return resolve(name, self.namespace)
-
-    def listen(self, topic: str, type_name: str | None, hear: Hear, *, inside: bool = True) -> str:
-        """Gives the topic's type, or raises `RefusedError`."""
-        connections = self.bag.carrying(topic := self.resolve(topic), type_name)
-        kind = connections[0].msgtype
-        unpack = self.bag.unpacker(kind) if inside else None
-        feed = self.by_topic.setdefault((topic, kind), Feed(connections))
-        feed.unpack = feed.unpack or unpack
-        feed.listeners.append(hear)
-        return kind
 
 
 class Source(Track):

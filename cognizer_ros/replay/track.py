@@ -10,9 +10,9 @@ from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.interval import Interval
 from cognizer_ros.core.settings import Value
 from cognizer_ros.drivers.base import RefusedError
+from cognizer_ros.drivers.ros.carriers import BULKY_BYTES
 
 NEVER = 2**64
-_BULKY_BYTES = 64_000
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Track:
 
     def kept(self, raw: bytes) -> bytes:
         """What the ledger is to have of a message."""
-        return raw if len(raw) <= _BULKY_BYTES else b""
+        return raw if len(raw) <= BULKY_BYTES else b""
 
     def expire(self, moment: int, time: int) -> None:
         raise NotImplementedError

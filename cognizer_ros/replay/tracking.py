@@ -10,7 +10,8 @@ from cognizer_ros.core.task import Task
 from cognizer_ros.drivers.base import RefusedError
 from cognizer_ros.drivers.ros.driver import RosDriver
 from cognizer_ros.files.rig_file import RigFile
-from cognizer_ros.replay.sources import Feeds, track_of
+from cognizer_ros.replay.feeds import Feeds
+from cognizer_ros.replay.sources import track_of
 from cognizer_ros.replay.track import Track
 
 

@@ -7,7 +7,8 @@ from itertools import groupby
 
 from cognizer_ros.core.report import Cause, CheckReport, ClaimReport, Evidence, Report, Status
 from cognizer_ros.core.settings import Settings
-from cognizer_ros.reports.measurements import Measurement, Measurer
+from cognizer_ros.reports.measurement import Measurement
+from cognizer_ros.reports.measurer import Measurer
 
 
 @dataclass

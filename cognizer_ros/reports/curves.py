@@ -8,7 +8,7 @@ from itertools import pairwise
 from cognizer_ros.core.report import Status
 from cognizer_ros.core.settings import Setting, show_settings
 from cognizer_ros.reports.gauges import Mark, by_name, mark_of
-from cognizer_ros.reports.measurements import Measurement
+from cognizer_ros.reports.measurement import Measurement
 from cognizer_ros.reports.scale import Scale
 
 WIDTH, HEIGHT = 480, 250

@@ -14,9 +14,8 @@ from cognizer_ros.core.revive import revive, revive_rig
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting
 from cognizer_ros.core.standing import Standing
-from cognizer_ros.files.document import Document
-from cognizer_ros.files.task_file import read_task
-from cognizer_ros.reports.measurements import Measurer
+from cognizer_ros.files.stored_task import stored_task
+from cognizer_ros.reports.measurer import Measurer
 from cognizer_ros.reports.wording import headline
 from cognizer_ros.store.archive import INTERRUPTED, RUNNING, Archive, Row
 
@@ -134,8 +133,7 @@ class Dossier:
     def _claims(self, checks: list[Row]) -> list[Row]:
         """The tree is stored only with a verdict, so these are the task's own, as last checked."""
         try:
-            document = Document(self.task_file, self.row["task"])
-            task = read_task(document, self.rig, self._params)
+            task = stored_task(self.row, self.rig)
         except InputError:
             return []
         latest = {check["claim"]: check for check in checks if not check["whole"]}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cognizer_ros.reports.measurements import Measurement
+from cognizer_ros.reports.measurement import Measurement
 from cognizer_ros.reports.scale import Scale
 
 _MOST_MARKS = 12

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import BinaryIO
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
-from cognizer_ros.core.report import ClaimReport, Status, Verdict
+from cognizer_ros.core.report import ClaimReport, Status, Verdict, by_parent
 from cognizer_ros.core.text import legible
 from cognizer_ros.reports.dossier import Dossier
 from cognizer_ros.reports.wording import MARKS, story, summary
@@ -24,9 +24,7 @@ def write(dossier: Dossier, file: BinaryIO) -> None:
     for name, value in facts.items():
         _add(properties, "property", name=name, value=value)
 
-    children: dict[int, list[ClaimReport]] = {}
-    for claim in report.claims:
-        children.setdefault(claim.parent, []).append(claim)
+    children = by_parent(report.claims)
 
     def lines(claim: ClaimReport, depth: int = 0) -> list[str]:
         own = f"{'  ' * depth}{MARKS[claim.status]} {claim.name} [{claim.check}]: {claim.reason}"

@@ -20,10 +20,10 @@ from std_msgs.msg import Float64, Header, String
 
 import cognizer_ros.msg as msg
 from cognizer_ros.core.entries import Phase
-from cognizer_ros.core.report import Verdict
 from cognizer_ros.core.revive import revive
 from cognizer_ros.core.settings import Setting
 from cognizer_ros.files.shipped import shipped
+from cognizer_ros.nodes.health import level_of
 from cognizer_ros.nodes.wire import fill
 from cognizer_ros.reports.dossier import Dossier
 from cognizer_ros.reports.frames import image_format
@@ -95,12 +95,9 @@ def _of_run(dossier: Dossier) -> Iterator[_Message]:
 
 def _diagnostics(dossier: Dossier, at_s: float) -> Any:
     report, retracted = dossier.report, dossier.status.retracted
-    level = DiagnosticStatus.OK if report.verdict is Verdict.VERIFIED else DiagnosticStatus.WARN
-    if report.verdict is Verdict.REFUTED or not report.safe or retracted is not None:
-        level = DiagnosticStatus.ERROR
     values = {"run": report.run, "reason": report.reason, "unsafe": "; ".join(report.unsafe)}
     status = DiagnosticStatus(
-        level=level,
+        level=level_of(report) if retracted is None else DiagnosticStatus.ERROR,
         name=f"cognizer: {report.goal}",
         message=dossier.headline,
         hardware_id=report.subject,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from cognizer_ros.core.text import count, printable
+from cognizer_ros.core.text import count, listed, printable
 from cognizer_ros.regime.retraction import Retracted
 
 _SHOWN = 5
@@ -42,7 +42,7 @@ def summary(regime: Exported) -> Iterator[str]:
         )
         for unit in entry["pattern"]["units"].values():
             yield "  check " + printable(unit["check"] if isinstance(unit, dict) else unit)
-        runs = ", ".join(entry["runs"][:_SHOWN]) + ", …" * (len(entry["runs"]) > _SHOWN)
+        runs = listed(entry["runs"], _SHOWN)
         yield f"  confirmed {count(entry['confirmations'], 'time')}, in {printable(runs)}"
     if regime["prices"]:
         prices = sum(len(entry["seconds"]) for entry in regime["prices"])

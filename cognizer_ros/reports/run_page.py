@@ -14,7 +14,7 @@ from cognizer_ros.reports.claim_tree import ClaimTree, Twig
 from cognizer_ros.reports.dossier import Dossier
 from cognizer_ros.reports.frames import image_format, pictures
 from cognizer_ros.reports.gauges import Gauge, gauges
-from cognizer_ros.reports.measurements import show_interval
+from cognizer_ros.reports.measurement import show_interval
 from cognizer_ros.reports.pages import write_page
 from cognizer_ros.reports.timeline import Timeline
 from cognizer_ros.reports.wording import SHOWN_CAUSES, WORST_FIRST, story, summary

@@ -11,7 +11,7 @@ from cognizer_ros.core.settings import show_settings
 from cognizer_ros.core.text import legible
 from cognizer_ros.reports.claim_tree import ClaimTree, Twig
 from cognizer_ros.reports.dossier import Dossier
-from cognizer_ros.reports.measurements import Measurement
+from cognizer_ros.reports.measurement import Measurement
 from cognizer_ros.reports.wording import origin
 
 _COLUMNS = (

@@ -18,6 +18,7 @@ from cognizer_ros.core.report import (
     Route,
     Status,
     Verdict,
+    by_parent,
 )
 from cognizer_ros.core.settings import Settings, show_estimate, show_settings
 from cognizer_ros.core.si import from_float
@@ -97,9 +98,7 @@ def _story(report: Report) -> RenderableType:
 
 
 def _tree(claims: Iterable[ClaimReport]) -> RenderableType:
-    children: dict[int, list[ClaimReport]] = {}
-    for claim in claims:
-        children.setdefault(claim.parent, []).append(claim)
+    children = by_parent(claims)
     top = children.get(0, [])
     shown = sorted(top, key=lambda claim: WORST_FIRST.index(claim.status))[:_SHOWN_CLAIMS]
     table = Table.grid(padding=(0, 2))

@@ -57,12 +57,11 @@ def summary(report: Report) -> Iterator[tuple[str, str]]:
         yield "settings in force", show_settings(report.settings)
     if report.verdict is not Verdict.INCONCLUSIVE or not report.claims:
         return
-    settled = (Status.PASSED, Status.FAILED)
-    still_open = [c for c in report.claims if not c.parent and c.status not in settled]
+    still_open = [c for c in report.claims if not c.parent and not c.status.is_settled]
     names = ", ".join(claim.name for claim in still_open[:SHOWN_CAUSES])
     more = len(still_open) - SHOWN_CAUSES
     yield "open", f"{names} and {more} more" if more > 0 else names
-    checked = {claim.name for claim in report.claims if claim.status in settled}
+    checked = {claim.name for claim in report.claims if claim.status.is_settled}
     assumed = {name: None for claim in still_open for name in claim.assumes if name not in checked}
     if assumed:
         yield "assumed", ", ".join([*assumed][:SHOWN_CAUSES])

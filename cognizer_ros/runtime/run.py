@@ -34,6 +34,7 @@ from cognizer_ros.planning.experience import Experience
 from cognizer_ros.planning.odds import Odds
 from cognizer_ros.planning.plan import Planner, plan
 from cognizer_ros.planning.prices import Prices
+from cognizer_ros.runtime.budget import Budget
 from cognizer_ros.runtime.facts import Fact, Facts
 from cognizer_ros.runtime.findings import Findings
 from cognizer_ros.runtime.jobs import Ended, JobRunner
@@ -51,8 +52,6 @@ _RESUMPTIONS_PER_STEP = 500
 """Keeps a step short on a large task, so that leases are renewed and a cancel is heard."""
 _RESUMPTIONS_PER_PROPOSAL = 50
 _FEW_READINGS = 4
-_MARGIN_S = 0.02
-"""Kept back from the budget, because a real timer fires late."""
 _OUTDATED = Unavailable(OUTDATED, final=True)
 _OUT_OF_BUDGET = Unavailable("the budget ran out", unaffordable=True)
 
@@ -89,17 +88,14 @@ class Run:
         self._jobs = JobRunner(id_, rig, self._prices, send=self._commands.append, log=self._log)
         self._reporter = Reporter(id_, inquiry, self._prices)
         self._recorder = Recorder(
-            self._world, self._reporter.readings, self._log, lambda: self._spent_s
+            self._world, self._reporter.readings, self._log, lambda: self._budget.spent_s
         )
         self._scheduler = Scheduler(pursue(inquiry), submit=self._submit, withdraw=self._withdraw)
         self._timesheet = Timesheet()
-        self._now = 0.0
+        self._budget = Budget(task.budget_s)
         self._effort = 0
         self._device_is_free = False
-        self._started_at: float | None = None
-        self._stopped_at: float | None = None
         self._stopped_by: Unavailable | None = None
-        self._charged_s = 0.0
         self._pauses: dict[Pause, float] = {}
         """When each ends."""
         self._error: DeviceError | None = None
@@ -107,36 +103,38 @@ class Run:
             self._recorder.inherit(inherited.readings)
 
     def step(self, event: Event, now: float) -> list[Command]:
-        self._now = now
-        self._timesheet.heard(event, self._spent_s)
+        self._budget.now = now
+        self._timesheet.heard(event, self._budget.spent_s)
         if isinstance(event, Reply) and isinstance(event.answer, LeaseAnswer):
             self._leases.hear(event.call, event.answer, now)
         if isinstance(event, Cancel):
             self._halt(event.reason)
         elif self._leases.problem and not self._stopped_by:
-            self._error = DeviceError(self._leases.problem) if self._started_at is None else None
+            self._error = (
+                DeviceError(self._leases.problem) if not self._budget.has_started else None
+            )
             self._halt(self._leases.problem)
-        elif self._started_at is None and self._leases.acquired and not self._stopped_by:
-            self._started_at = now
+        elif not self._budget.has_started and self._leases.acquired and not self._stopped_by:
+            self._budget.started_at = now
             for consulted in self._task.drafting:
-                self._charge(consulted.seconds)
+                self._budget.charge(consulted.seconds)
                 self._consulted(consulted)
-            self._jobs.bench.settled_with_s = self._remaining_s
+            self._jobs.bench.settled_with_s = self._budget.remaining_s
 
-        if self._started_at is not None and self._remaining_s <= 0:
+        if self._budget.has_started and self._budget.remaining_s <= 0:
             self._stop(_OUT_OF_BUDGET)
         if isinstance(event, Reply) and isinstance(event.answer, Completion):
             self._propose_again(self._proposals.hear(event.call, event.answer, now))
         elif isinstance(event, Reply) and not isinstance(event.answer, LeaseAnswer | Completion):
-            self._conclude(self._jobs.hear(event.call, event.answer, now, self._remaining_s))
-        self._conclude(self._jobs.tick(now, self._remaining_s))
+            self._conclude(self._jobs.hear(event.call, event.answer, now, self._budget.remaining_s))
+        self._conclude(self._jobs.tick(now, self._budget.remaining_s))
         for job, waited_s in self._jobs.newly_overdue(now):
             self._stop_counting_on(job, waited_s)
         for pause in [pause for pause, ends_at in self._pauses.items() if ends_at <= now]:
             self._end_pause(pause)
-        thinking = (self._started_at is not None or bool(self._stopped_by)) and self._think()
+        thinking = (self._budget.has_started or bool(self._stopped_by)) and self._think()
 
-        self._timesheet.sent(self._commands, self._spent_s)
+        self._timesheet.sent(self._commands, self._budget.spent_s)
         self._commands += self._leases.calls(now, moving=bool(self._jobs.moving))
         if self._scheduler.done and self._leases.finished:
             self._commands.append(self._finish())
@@ -145,7 +143,7 @@ class Run:
         return commands
 
     def progress(self, limit: int) -> Progress:
-        return Progress(self._spent_s, self._task.budget_s, self._reporter.changes(limit))
+        return Progress(self._budget.spent_s, self._task.budget_s, self._reporter.changes(limit))
 
     def findings(self) -> Findings:
         reporter, tree = self._reporter, self._reporter.tree
@@ -165,28 +163,12 @@ class Run:
     def is_stopping(self) -> bool:
         return self._stopped_by is not None
 
-    @property
-    def _spent_s(self) -> float:
-        if self._started_at is None:
-            return 0.0
-        until = self._now if self._stopped_at is None else self._stopped_at
-        return until - self._started_at + self._charged_s
-
-    @property
-    def _remaining_s(self) -> float:
-        budget_s = self._task.budget_s
-        left = budget_s - min(_MARGIN_S, budget_s / 20) - self._spent_s
-        return left if left > 1e-6 else 0.0
-
     def _is_problem_new(self) -> bool:
         return bool(self._leases.problem) and not self._stopped_by
 
     def _next_wake(self) -> float:
-        running = self._started_at is not None and not self._stopped_by
-        out_of_budget_at = self._now + self._remaining_s if running else float("inf")
-        return min(
-            self._leases.wake_at, self._jobs.wake_at, out_of_budget_at, *self._pauses.values()
-        )
+        due = self._leases.wake_at, self._jobs.wake_at, self._budget.runs_out_at
+        return min(*due, *self._pauses.values())
 
     def _think(self) -> bool:
         """Advance and plan until everything waits. True if there is more to do at once."""
@@ -212,12 +194,12 @@ class Run:
         """Carry out the next plan. True if that answered a need."""
         self._agenda.follow_prices()
         chosen = self._plan(
-            self._agenda, self._jobs.bench, self._prices, self._remaining_s, self._rig
+            self._agenda, self._jobs.bench, self._prices, self._budget.remaining_s, self._rig
         )
         for decision in chosen.decisions:
             self._decided(decision)
         for job in chosen.jobs:
-            self._jobs.start(job, self._now, self._remaining_s)
+            self._jobs.start(job, self._budget.now, self._budget.remaining_s)
         for need, reason in chosen.declined:
             if reason.unaffordable and not isinstance(need, Repair):
                 self._prices.doubt(
@@ -255,14 +237,14 @@ class Run:
             case Read() if self._was_answered(need):
                 pass
             case Pause(seconds) if seconds > 0 and not self._stopped_by:
-                self._pauses[need], self._jobs.bench.pausing = self._now + seconds, True
+                self._pauses[need], self._jobs.bench.pausing = self._budget.now + seconds, True
                 return
             case Pause():
-                answer = self._spent_s
+                answer = self._budget.spent_s
             case Read() | Reach() | Do() | Repair() if self._inquiry.bars(need.claim):
                 answer = _OUTDATED
             case Read() if not self._stopped_by and (
-                known := self._facts.answering(need, self._spent_s)
+                known := self._facts.answering(need, self._budget.spent_s)
             ):
                 self._heard(self._recorder.recall(*known))
             case Read() | Reach() | Do() | Repair():
@@ -285,7 +267,7 @@ class Run:
 
     def _end_pause(self, pause: Pause) -> None:
         self._withdraw(pause)
-        self._scheduler.answer(pause, self._spent_s)
+        self._scheduler.answer(pause, self._budget.spent_s)
 
     def _answer(self, need: Waiting, reason: Unavailable | str | float | None) -> None:
         if self._scheduler.is_waiting(need):
@@ -295,15 +277,15 @@ class Run:
             self._scheduler.answer(need, reason)
 
     def _propose(self, need: Propose) -> None:
-        anchor, remaining_s = need.anchor, 0.0 if self._stopped_by else self._remaining_s
-        offered = self._proposals.offer(need, self._now, remaining_s)
+        anchor, remaining_s = need.anchor, 0.0 if self._stopped_by else self._budget.remaining_s
+        offered = self._proposals.offer(need, self._budget.now, remaining_s)
         if isinstance(offered, Call):
             self._commands.append(offered)
             return
         if remaining_s and not (offered and offered.name == WRITTEN):
             self._effort += _RESUMPTIONS_PER_PROPOSAL
         if offered and anchor.question and not anchor.objection and not self._stopped_by:
-            world = self._inquiry, self._jobs.bench, self._prices, self._remaining_s
+            world = self._inquiry, self._jobs.bench, self._prices, self._budget.remaining_s
             self._decided(descent(anchor, offered, *world))
         self._scheduler.answer(need, offered)
 
@@ -312,13 +294,9 @@ class Run:
             self._propose(need)
 
     def _consulted(self, consulted: Consulted) -> None:
-        self._charge(consulted.tokens * self._policy.seconds_per_token)
+        self._budget.charge(consulted.tokens * self._policy.seconds_per_token)
         self._reporter.consultations.append(consulted)
         self._log(consulted)
-
-    def _charge(self, seconds: float) -> None:
-        """For what the run's own clock does not see. It takes no more than is left."""
-        self._charged_s += min(seconds, self._remaining_s)
 
     def _conclude(self, ended: Ended | None) -> None:
         if ended is None:
@@ -368,7 +346,7 @@ class Run:
 
     def _observed(self, channel: Channel, seen: Observation, subject: Subject) -> None:
         if seen.tokens:
-            self._charge(seen.tokens * self._policy.seconds_per_token)
+            self._budget.charge(seen.tokens * self._policy.seconds_per_token)
         answer = self._recorder.record(channel, seen, subject)
         if seen.expired:
             self._stop(_OUT_OF_BUDGET)
@@ -393,39 +371,43 @@ class Run:
         """Make safe now. The coroutines unwind meanwhile, with `reason` for all that they ask."""
         if self._stopped_by:
             return
-        self._stopped_by, self._stopped_at = reason, self._now
+        self._stopped_by, self._budget.stopped_at = reason, self._budget.now
         for job in self._jobs.abandon():
             if job.do:
                 self._answer(job.do, replace(reason, attempted=True))
         for need in self._agenda.everything():
             self._answer(need, reason)
-        for proposal in self._proposals.abandon(self._now):
+        for proposal in self._proposals.abandon(self._budget.now):
             self._propose_again(proposal)
         for pause in list(self._pauses):
             self._end_pause(pause)
         exposed = reversed(self._jobs.exposed)
-        self._leases.release([self._rig.controls[name].device for name in exposed], self._now)
+        self._leases.release(
+            [self._rig.controls[name].device for name in exposed], self._budget.now
+        )
 
     def _finish(self) -> Finish:
         # What an earlier run left unsafe is the more urgent news.
         if self._error and not any(answer.unsafe for answer in self._leases.released.values()):
             return Finish(self._error)
-        assert self._stopped_by and self._stopped_at is not None
+        assert self._stopped_by and self._budget.stopped_at is not None
         jobs = self._jobs
         release = assess(self._leases.released, reversed(jobs.exposed), jobs.touched, self._rig)
         for entry in [*release.safing, *self._reporter.keepings()]:
             self._log(entry)
-        for called in self._timesheet.close(self._spent_s):
+        for called in self._timesheet.close(self._budget.spent_s):
             self._log(called)
         if release.doubt:
             self._note(Voided(release.doubt))
         reason = "; ".join(filter(None, (self._stopped_by.reason, release.doubt)))
-        ending = Ending(reason, release.unsafe, self._spent_s, self._now - self._stopped_at)
+        ending = Ending(
+            reason, release.unsafe, self._budget.spent_s, self._budget.now - self._budget.stopped_at
+        )
         return Finish(self._reporter.report(ending))
 
     def _note(self, note: Note) -> None:
-        for entry in self._reporter.note(note, self._spent_s):
+        for entry in self._reporter.note(note, self._budget.spent_s):
             self._log(entry)
 
     def _log(self, entry: Entry) -> None:
-        self._commands.append(Log(entry, self._spent_s))
+        self._commands.append(Log(entry, self._budget.spent_s))

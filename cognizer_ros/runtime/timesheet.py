@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from cognizer_ros.core.entries import Activity, Called
+from cognizer_ros.core.text import listed
 from cognizer_ros.runtime.protocol import Call, Command, Event, Reply
 from cognizer_ros.runtime.requests import (
     Handwork,
@@ -48,9 +49,7 @@ def _work(request: Request) -> tuple[Activity, str]:
         case Observe(quantity):
             return Activity.READ, quantity
         case ObserveMany(quantities):
-            return Activity.READ, ", ".join(quantities[:_NAMED]) + ", …" * (
-                len(quantities) > _NAMED
-            )
+            return Activity.READ, listed(quantities, _NAMED)
         case Intervene(control):
             return Activity.SET, control
         case Perform(control):

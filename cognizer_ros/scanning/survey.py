@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cognizer_ros.drivers.base import Deadline, RefusedError, SteadyClock
+from cognizer_ros.drivers.ros.carriers import BULKY_BYTES
 from cognizer_ros.drivers.ros.graph import SETTLE_S, Graph
 from cognizer_ros.drivers.ros.times import Tick, rate_of
-from cognizer_ros.drivers.ros.topic import BULKY_BYTES, Arrival, is_latched
+from cognizer_ros.drivers.ros.topic import Arrival, is_latched
 
 _PLUMBING = ("/rosout", "/parameter_events", "/clock", "/transition_event", "/tf_static")
 _GLOBAL = ("/diagnostics", "/tf")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from cognizer_ros.core.checks.syntax import FUNCTIONS, KEYWORDS
-from cognizer_ros.core.text import printable
+from cognizer_ros.core.text import one_line
 from cognizer_ros.scanning.offers import Offer, Offers
 
 _LONGEST_NAME = 56
@@ -51,7 +51,7 @@ def claims(offers: Offers) -> dict[str, str]:
     found: dict[str, str] = {}
     for offer in offers.quantities:
         if offer.claim and not offer.withheld:
-            name = _one_line(offer.claim[0])
+            name = one_line(offer.claim[0])
             found[f"{name} ({offer.name})" if name in found else name] = offer.claim[1].format(
                 offer.name
             )
@@ -71,7 +71,7 @@ def task_text(claims: dict[str, str]) -> str:
 
 
 def _entry(offer: Offer, comment: str) -> str:
-    return f"{offer.name}: {_flow(offer.keys)}" + f"  # {_one_line(comment)}" * bool(comment)
+    return f"{offer.name}: {_flow(offer.keys)}" + f"  # {one_line(comment)}" * bool(comment)
 
 
 def _flow(value: object) -> str:
@@ -81,7 +81,3 @@ def _flow(value: object) -> str:
         return "[" + ", ".join(map(_flow, value)) + "]"
     is_plain = isinstance(value, str) and re.fullmatch(r"-?[\w/][\w/. ]*(?<! )", value, re.ASCII)
     return str(value) if is_plain and value != "null" else json.dumps(value, ensure_ascii=False)
-
-
-def _one_line(text: str) -> str:
-    return " ".join(printable(text, " ").split())

@@ -14,8 +14,8 @@ from cognizer_ros.drivers.person.question import Question
 from cognizer_ros.drivers.serial.driver import SIMULATED_MARK
 from cognizer_ros.files.document import read_text
 from cognizer_ros.files.shipped import shipped
+from cognizer_ros.sim.lag import Lag
 from cognizer_ros.sim.pty_instrument import PtyInstrument
-from cognizer_ros.sim.regulator import Lag
 from cognizer_ros.sim.spice import netlist, solved
 
 _PAIRS = {

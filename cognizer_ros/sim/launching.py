@@ -12,7 +12,7 @@ from cognizer_ros.files.document import Document
 from cognizer_ros.files.rig_file import read_rig
 from cognizer_ros.files.shipped import shipped
 from cognizer_ros.files.task_file import read_task
-from cognizer_ros.nodes.topology import discovery_defaults
+from cognizer_ros.nodes.network import discovery_defaults
 from cognizer_ros.sim import scenes
 from cognizer_ros.sim.mock_bench import MockBench
 from cognizer_ros.sim.regulator import Parts

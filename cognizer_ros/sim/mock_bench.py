@@ -13,8 +13,9 @@ from pathlib import Path
 from cognizer_ros.drivers.serial.driver import SIMULATED_MARK
 from cognizer_ros.files.document import read_text
 from cognizer_ros.files.shipped import shipped
+from cognizer_ros.sim.lag import Lag
 from cognizer_ros.sim.pty_instrument import PtyInstrument
-from cognizer_ros.sim.regulator import Lag, OperatingPoint, Parts, operating_point
+from cognizer_ros.sim.regulator import OperatingPoint, Parts, operating_point
 
 _MODELS = {"supply": "PS-3005", "load": "EL-150", "meter": "DM-65"}
 _COMMAND_S = 0.002

@@ -1,11 +1,9 @@
 """A supply, a lead, a linear regulator and an electronic load."""
 
-import math
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from cognizer_ros.core.errors import InputError, suggest
+from cognizer_ros.core.errors import require_known
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.shipped import shipped
 
@@ -29,8 +27,7 @@ class Parts:
         circuit = Document.load(shipped("hardware/circuits/regulator.yaml")).data
         values = circuit["healthy"]
         for fault in faults:
-            if fault not in circuit["faults"]:
-                raise InputError(f"unknown fault '{fault}'. {suggest(fault, circuit['faults'])}")
+            require_known("fault", fault, circuit["faults"])
             values |= circuit["faults"][fault]
         return cls(**{name: float(value) for name, value in values.items()})
 
@@ -42,27 +39,6 @@ class OperatingPoint:
     vout: float
     iout: float
     current_limited: bool
-
-
-class Lag:
-    """A setting that takes time to take effect, so that a reading taken too soon is wrong."""
-
-    def __init__(self, time_constant_s: float) -> None:
-        self._time_constant_s = time_constant_s
-        self._move = (0.0, 0.0, 0.0)
-
-    @property
-    def target(self) -> float:
-        return self._move[1]
-
-    def aim(self, target: float) -> None:
-        self._move = (self.now(), target, time.monotonic())
-
-    def now(self) -> float:
-        start, target, since = self._move
-        return target + (start - target) * math.exp(
-            (since - time.monotonic()) / self._time_constant_s
-        )
 
 
 def operating_point(parts: Parts, volts: float, limit: float, demand: float) -> OperatingPoint:

@@ -10,9 +10,9 @@ from contextlib import ExitStack, closing
 from rclpy.node import Node
 
 from cognizer_ros.core.errors import CognizerError, DeviceError
+from cognizer_ros.nodes.network import announce_often
 from cognizer_ros.nodes.signals import end_soon
 from cognizer_ros.nodes.spinning import ros_context, spinning
-from cognizer_ros.nodes.topology import announce_often
 from cognizer_ros.sim.gazebo import GazeboBridge
 from cognizer_ros.sim.mock_rover import STEP_S, MockRover
 from cognizer_ros.sim.rover_topics import RoverTopics

@@ -5,7 +5,7 @@ from copy import deepcopy
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from cognizer_ros.core.errors import InputError, suggest
+from cognizer_ros.core.errors import InputError, require_known
 from cognizer_ros.files.shipped import shipped
 
 FAULTS = (
@@ -21,17 +21,16 @@ _BOX_POSES = ("0.45 0 0.15 0 0 0", "0.45 0.6 0.15 0 0 0")
 """Ahead of the rover, and beside that."""
 
 
-def require_known(faults: Sequence[str]) -> None:
+def require_faults(faults: Sequence[str]) -> None:
     for fault in faults:
-        if fault not in FAULTS:
-            raise InputError(f"unknown fault '{fault}'. {suggest(fault, FAULTS)}")
+        require_known("fault", fault, FAULTS)
     if {"loose-box", "fixed-box"} <= {*faults}:
         raise InputError("the rover faces one box. Choose loose-box or fixed-box.")
 
 
 def compose(faults: Sequence[str]) -> Element:
     """An SDF document. `no-drive` is not in it: that is a missing subscriber, on the ROS side."""
-    require_known(faults)
+    require_faults(faults)
     document = _load("worlds/dock.sdf")
     world, rover = part(document, "world"), part(_load("robots/rover.sdf"), "model")
     world.append(rover)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from cognizer_ros.core.errors import DeviceError
 from cognizer_ros.nodes.children import child
 from cognizer_ros.nodes.topology import absolute_namespace, command
-from cognizer_ros.sim.scenes import require_known
+from cognizer_ros.sim.scenes import require_faults
 
 READY = "ready"
 
@@ -16,7 +16,7 @@ READY = "ready"
 def simulated_rover(
     faults: Sequence[str], namespace: str, *, gazebo: bool, private: bool = False
 ) -> Iterator["subprocess.Popen[bytes]"]:
-    require_known(faults)
+    require_faults(faults)
     options = [f"--namespace={absolute_namespace(namespace)}", *(f"--fault={f}" for f in faults)]
     start = command("sim.rover_process", *options, *["--gazebo"] * gazebo, *["--private"] * private)
     with child(start, stdout=subprocess.PIPE) as process:

@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from cognizer_ros.core.errors import DeviceError, InputError, suggest
+from cognizer_ros.core.errors import DeviceError, require_known
 from cognizer_ros.files.document import Document, read_text
 from cognizer_ros.files.shipped import shipped
 
@@ -19,8 +19,7 @@ def netlist(circuit: str, faults: Iterable[str]) -> str:
     lines = read_text(shipped(f"hardware/circuits/{circuit}.cir")).splitlines()
     known = Document.load(shipped(f"hardware/circuits/{circuit}.faults.yaml")).data
     for fault in faults:
-        if fault not in known:
-            raise InputError(f"unknown fault '{fault}'. {suggest(fault, known)}")
+        require_known("fault", fault, known)
         part = known[fault].split()[:1]
         lines = [known[fault] if line.split()[:1] == part else line for line in lines]
     return "\n".join(lines)

@@ -9,15 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from cognizer_ros.core.errors import InputError, StoreError
-from cognizer_ros.store.layout import (
-    FILE_NAME,
-    columns,
-    columns_in,
-    default_store,
-    format_of,
-    is_writable,
-    store_error,
-)
+from cognizer_ros.core.text import encodable, listed
+from cognizer_ros.store.layout import columns, columns_in, format_of
+from cognizer_ros.store.location import FILE_NAME, default_store, is_writable, store_error
 from cognizer_ros.store.presence import Presence
 
 Row = dict[str, Any]
@@ -68,8 +62,8 @@ class Archive:
         if not (found := [each for each in nearest if run and each.startswith(run)]):
             raise InputError(f"{self.path} holds no run '{run}'. `cognizer runs` lists them.")
         if len(found) > 1 and found[0] != run:
-            listed = ", ".join(found[:_LISTED_MATCHES]) + ", …" * (len(found) > _LISTED_MATCHES)
-            raise InputError(f"several runs begin with '{run}': {listed}. Give more of the id.")
+            matches = listed(found, _LISTED_MATCHES)
+            raise InputError(f"several runs begin with '{run}': {matches}. Give more of the id.")
         return found[0]
 
     def run(self, run: str) -> Row:
@@ -108,7 +102,7 @@ class Archive:
     def query(self, sql: str, values: Sequence[object] = ()) -> Iterator[Row]:
         """For questions about many runs. Rows are fetched as they are asked for."""
         # An argument that is not UTF-8 was stored so too.
-        values = [v.encode(errors="replace").decode() if isinstance(v, str) else v for v in values]
+        values = [encodable(v) if isinstance(v, str) else v for v in values]
         with self._reporting():
             cursor = self._database.execute(sql, values)
             names = [column[0] for column in cursor.description]

@@ -1,15 +1,12 @@
 """Where the ledger is, its tables, and the way from each earlier format to this one."""
 
-import os
 import sqlite3
 from contextlib import closing
-from datetime import datetime, timezone
 from functools import cache
 from pathlib import Path
 
-from cognizer_ros.core.errors import InputError, StoreError
+from cognizer_ros.core.errors import StoreError
 
-FILE_NAME = "ledger.sqlite"
 FORMAT_VERSION = 3
 _LOG_BYTES = 16 * 2**20
 _APPLICATION_ID = int.from_bytes(b"Cogz", "big")
@@ -104,10 +101,6 @@ _MIGRATIONS = {
 """From each earlier format to the next. A new ledger is made in format 2 and then takes these."""
 
 
-def default_store() -> Path:
-    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "cognizer"
-
-
 def prepare(database: sqlite3.Connection, path: Path) -> None:
     """Create the tables, or bring them up to this format."""
     if format_of(database, path) != FORMAT_VERSION:
@@ -137,31 +130,6 @@ def format_of(database: sqlite3.Connection, path: Path) -> int:
             "Upgrade Cognizer, or choose another --store."
         )
     return int(version)
-
-
-def store_error(path: Path, verb: str, error: Exception) -> StoreError:
-    cause, advice = getattr(error, "strerror", None) or str(error), ""
-    # Its subclasses are for all but damage. A message that quotes damage may not be text.
-    if type(error) is sqlite3.DatabaseError or isinstance(error, ValueError):
-        advice = " It is damaged. Restore it from a copy, or choose another --store."
-    elif cause == "database is locked":
-        advice = " Another program is in the middle of changing it."
-    elif cause == "disk I/O error":
-        advice = " The disk may be full or failing."
-    return StoreError(f"{path} cannot be {verb}: {cause}.{advice}")
-
-
-def is_writable(path: Path) -> bool:
-    """SQLite needs to write in its folder too."""
-    return os.access(path.parent, os.W_OK) and (not path.exists() or os.access(path, os.W_OK))
-
-
-def stamp(moment: datetime) -> str:
-    """As times are stored, so that they sort as text. One without a zone is in local time."""
-    try:
-        return moment.astimezone(timezone.utc).isoformat(timespec="milliseconds")
-    except (OverflowError, ValueError):
-        raise InputError(f"{moment} is too far from now. Give a nearer date.") from None
 
 
 def columns_in(database: sqlite3.Connection) -> dict[str, list[str]]:

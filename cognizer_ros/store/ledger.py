@@ -6,7 +6,6 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import astuple, dataclass
-from datetime import datetime, timezone
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -19,11 +18,14 @@ from cognizer_ros.core.report import CheckReport, Consulted, Decision, RepairRep
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Settings
 from cognizer_ros.core.task import Policy, Task
+from cognizer_ros.core.text import encodable
 from cognizer_ros.planning.draft import TO_ACT
 from cognizer_ros.store.derivation import Derivation
-from cognizer_ros.store.layout import FILE_NAME, is_writable, prepare, stamp, store_error
+from cognizer_ros.store.layout import prepare
+from cognizer_ros.store.location import FILE_NAME, is_writable, store_error
 from cognizer_ros.store.presence import Presence
 from cognizer_ros.store.seal import LOST_FRAME, Seal, compact, digest_of
+from cognizer_ros.store.times import now
 
 _BUSY_TIMEOUT_S = 5.0
 _MIGRATION_S = 60.0
@@ -237,7 +239,7 @@ def _row(entry: Tabled) -> tuple[str, tuple[Any, ...]]:
 
 def _ending(result: Report | CognizerError) -> dict[str, Any]:
     if isinstance(result, CognizerError):  # it may name a path that is not UTF-8
-        return {"reason": str(result).encode(errors="replace").decode()}
+        return {"reason": encodable(str(result))}
     told = ("verdict", "reason", "safe", "standing", "repaired")
     return {name: result.as_json[name] for name in told} | {"report": json.dumps(result.as_json)}
 
@@ -258,7 +260,3 @@ def _devices(rig: Rig) -> str:
 
 def _json(value: Any) -> str:
     return json.dumps(plain(value))
-
-
-def now() -> str:
-    return stamp(datetime.now(timezone.utc))

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from cognizer_ros.store.archive import ERROR, INTERRUPTED, RUNNING, Archive, Row
-from cognizer_ros.store.layout import stamp, store_error
+from cognizer_ros.store.location import store_error
+from cognizer_ros.store.times import stamp
 
 RETRACTED = "retracted"
 _OF_STATUS = {

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cognizer_ros.reports.measurements import open_ended
+from cognizer_ros.reports.measurement import open_ended
 
 Z_95 = 1.959964
 _BINS, _BINS_BEYOND_A_LIMIT = 30, 5

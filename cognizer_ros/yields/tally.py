@@ -8,7 +8,7 @@ from itertools import accumulate, islice
 
 from cognizer_ros.core.settings import Setting
 from cognizer_ros.reports.dossier import Dossier
-from cognizer_ros.reports.measurements import is_strict
+from cognizer_ros.reports.measurer import is_strict
 from cognizer_ros.store.archive import RUNNING, Archive
 from cognizer_ros.store.listing import Selection, listed
 from cognizer_ros.yields.capability import distribution, share_interval

@@ -12,7 +12,7 @@ from cognizer_ros.core.settings import Settings
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.reports.claim_tree import ClaimTree
 from cognizer_ros.reports.dossier import Dossier
-from cognizer_ros.reports.measurements import Measurement
+from cognizer_ros.reports.measurement import Measurement
 
 
 class Result(str, Enum):
@@ -135,6 +135,6 @@ class Trial:
                 if not (check := self.tree.last_check(twig, repairs[0].at_s)):
                     continue
                 claim, found = self.tree.as_checked(twig, check)
-            is_settled = claim.status in (Status.PASSED, Status.FAILED)
+            is_settled = claim.status.is_settled
             # An open claim may be open because its test was unfair, or because it is on a limit.
             yield from ((claim, m) for m in found if is_settled or m.status is Status.INCONCLUSIVE)

@@ -50,8 +50,8 @@ def ask(
     """
 
     def work() -> int:
-        from cognizer_ros.api import make_request
         from cognizer_ros.cli.asking import ask_and_show
+        from cognizer_ros.files.requesting import make_request
         from cognizer_ros.models.choice import Model
 
         request = make_request(None, budget, accept, repair=repair, settle_all=False, store=store)
@@ -103,8 +103,8 @@ def mcp(
     """
 
     def work() -> int:
-        from cognizer_ros.api import make_request
         from cognizer_ros.cli.serving import serve_agents
+        from cognizer_ros.files.requesting import make_request
 
         request = make_request(None, budget, accept, repair=False, settle_all=False, store=store)
         return serve_agents(request, rig, namespace, acts, sim_time=sim_time)

@@ -6,6 +6,7 @@ import click
 
 from cognizer_ros.cli import completers, options
 from cognizer_ros.cli.exiting import exit_with
+from cognizer_ros.nodes.collector import short_lived
 
 
 @click.command()
@@ -84,8 +85,8 @@ def run(
         raise click.UsageError("--resume continues one run. Drop --loop.")
 
     def work() -> int:
-        from cognizer_ros.api import make_request
         from cognizer_ros.cli.running import run_and_show
+        from cognizer_ros.files.requesting import make_request
 
         request = make_request(
             task,
@@ -114,4 +115,5 @@ def run(
             model_url=model_url,
         )
 
-    exit_with(work, as_json=as_json)
+    with short_lived():
+        exit_with(work, as_json=as_json)

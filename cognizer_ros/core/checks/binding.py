@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from cognizer_ros.core.checks.check import Check, Formula, Total, earlier_name, fold
 from cognizer_ros.core.checks.syntax import COMPARISONS, Apply, Name, Node, Number, Word, parse
-from cognizer_ros.core.errors import InputError, suggest
+from cognizer_ros.core.errors import InputError, require_known, suggest
 from cognizer_ros.core.si import (
     DIMENSIONLESS,
     Dimension,
@@ -153,8 +153,7 @@ class _Binder:
         raise InputError("before() takes the name of one quantity.")
 
     def _term(self, name: str) -> Term:
-        if name not in self._terms:
-            raise InputError(f"unknown name '{name}'. {suggest(name, self._terms)}")
+        require_known("name", name, self._terms)
         return self._terms[name]
 
     def _amount(self, node: Node) -> _Amount:

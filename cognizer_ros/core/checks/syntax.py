@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 
-from cognizer_ros.core.errors import InputError, suggest
+from cognizer_ros.core.errors import InputError, require_known
 from cognizer_ros.core.interval import Interval
 from cognizer_ros.core.si import NUMBER, UnitOfMeasure, normalise, parse_unit
 
@@ -209,8 +209,7 @@ class _Parser:
         self._ahead.pop()
         if not isinstance(leaf, Name) or not self._take("("):
             return leaf
-        if leaf.name not in FUNCTIONS:
-            raise InputError(f"unknown function '{leaf.name}'. {suggest(leaf.name, FUNCTIONS)}")
+        require_known("function", leaf.name, FUNCTIONS)
         arguments = [self._nested(self._sum)]
         while self._take(","):
             arguments.append(self._nested(self._sum))

@@ -15,6 +15,7 @@ from cognizer_ros.drivers.base import (
     Sample,
     UnreachableError,
     before_sending,
+    keeping,
 )
 from cognizer_ros.drivers.modbus.registers import Place
 from cognizer_ros.drivers.serial.bounds import Bounds
@@ -153,10 +154,8 @@ class ModbusDriver:
 
     def _once(self, source: Source, deadline: Deadline) -> tuple[Value, bytes]:
         words, raw = self.words(source.place, deadline), self.link.line.heard
-        try:
+        with keeping(raw):
             return source.value(words), raw
-        except RefusedError as error:
-            raise RefusedError(str(error), raw) from None
 
     def words(self, place: Place, deadline: Deadline) -> list[int]:
         """All in one request, or a value could change between its halves."""

@@ -9,6 +9,8 @@ from cognizer_ros.drivers.ros import extractors
 from cognizer_ros.drivers.ros.names import parse_path
 from cognizer_ros.drivers.ros.observe_schema import RosObserve
 
+BULKY_BYTES = 64_000
+"""Few messages that are longer are held at a time."""
 TF = ("/tf", "tf2_msgs/msg/TFMessage")
 
 

@@ -5,11 +5,12 @@ from typing import Any
 from cognizer_ros.drivers.base import Occasion, RefusedError
 from cognizer_ros.drivers.live.follower import Finding, Follower, Interpreter
 from cognizer_ros.drivers.live.inbox import Inbox
+from cognizer_ros.drivers.ros.carriers import BULKY_BYTES
 from cognizer_ros.drivers.ros.freshness import Freshness
 from cognizer_ros.drivers.ros.graph import DISCOVERY_S, Graph
 from cognizer_ros.drivers.ros.observe_schema import RosObserve
 from cognizer_ros.drivers.ros.times import stamp_of
-from cognizer_ros.drivers.ros.topic import BULKY_BYTES, Arrival, Topic, describe, is_latched
+from cognizer_ros.drivers.ros.topic import Arrival, Topic, describe, is_latched
 
 
 def require_one_publisher(topic: Topic, publishers: list[Any]) -> None:

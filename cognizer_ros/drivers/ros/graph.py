@@ -6,13 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from rclpy.clock import Clock
-from rclpy.clock_type import ClockType
 from rclpy.node import Node
 
 from cognizer_ros.drivers.base import POLL_S, Deadline, RefusedError
 from cognizer_ros.drivers.ros.clock import GraphClock
 from cognizer_ros.drivers.ros.names import resolve
+from cognizer_ros.drivers.ros.timers import every
 from cognizer_ros.drivers.ros.topic import Topic
 
 _LEAST_SETTLE_S, SETTLE_S = 0.25, 1.0
@@ -43,7 +42,7 @@ class Graph:
         self._topics: dict[tuple[str, bool], Topic] = {}
         self._clients: dict[tuple[str, Any], Any] = {}
         self._lock = threading.Lock()
-        node.create_timer(_SWEEP_S, self._sweep, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        every(node, _SWEEP_S, self._sweep)
 
     @property
     def age_s(self) -> float:

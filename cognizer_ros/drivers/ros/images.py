@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from cognizer_ros.drivers.base import Occasion, RefusedError
+from cognizer_ros.drivers.base import Occasion, RefusedError, keeping
 from cognizer_ros.drivers.live.follower import Finding, Interpreter
 from cognizer_ros.drivers.ros.carriers import calibration_beside
 from cognizer_ros.drivers.ros.followers import TopicFollower
@@ -37,10 +37,8 @@ class Camera(TopicFollower):
             if objection := self.objection(arrival, freshness):
                 return objection
             image = arrival.message
-            try:
+            with keeping(arrival.raw):
                 frame = DECODERS[kind](image)
-            except RefusedError as error:
-                raise RefusedError(str(error), arrival.raw) from None
             found = look(frame, partial(as_file, image, frame))
             return (
                 replace(found, note=self.note(found.note)) if isinstance(found, Finding) else found

@@ -10,11 +10,12 @@ from cognizer_ros.core.si import parse_unit
 from cognizer_ros.drivers.base import Deadline, Occasion, RefusedError, Sample
 from cognizer_ros.drivers.live.follower import Finding, Interpreter
 from cognizer_ros.drivers.live.gauge import SI
+from cognizer_ros.drivers.ros.carriers import BULKY_BYTES
 from cognizer_ros.drivers.ros.extractors import Extracted, Result
 from cognizer_ros.drivers.ros.followers import TopicFollower
 from cognizer_ros.drivers.ros.freshness import Freshness
 from cognizer_ros.drivers.ros.times import stamp_of
-from cognizer_ros.drivers.ros.topic import BULKY_BYTES, Arrival, Topic
+from cognizer_ros.drivers.ros.topic import Arrival, Topic
 from cognizer_ros.drivers.ros.transforms import FrameTree
 
 _PLACES = {parse_unit(symbol).dimension for symbol in ("m", "rad")}

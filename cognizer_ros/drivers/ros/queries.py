@@ -9,7 +9,7 @@ from rclpy.serialization import serialize_message
 from std_srvs.srv import Trigger
 
 from cognizer_ros.core.standing import Standing
-from cognizer_ros.drivers.base import Deadline, Occasion, RefusedError, Sample
+from cognizer_ros.drivers.base import Deadline, Occasion, RefusedError, Sample, keeping
 from cognizer_ros.drivers.ros.graph import Graph
 from cognizer_ros.drivers.ros.observe_schema import LIFECYCLE_STATES, RosObserve
 
@@ -42,10 +42,8 @@ class Query:
             answer = self._ask(GetParameters, name, deadline, names=[keys.parameter])
             held, standing = self._parameter(answer), Standing.ATTESTED  # a setting, as in a store
         raw = serialize_message(answer)
-        try:
+        with keeping(raw):
             return Sample(self._gauge.value(held), raw, standing, note)
-        except RefusedError as error:
-            raise RefusedError(str(error), raw) from None
 
     def _parameter(self, answer: Any) -> object:
         kind = answer.values[0].type if answer.values else ParameterType.PARAMETER_NOT_SET

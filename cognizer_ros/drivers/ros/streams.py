@@ -5,8 +5,6 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from rclpy.clock import Clock
-from rclpy.clock_type import ClockType
 from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.serialization import serialize_message
@@ -19,6 +17,7 @@ from cognizer_ros.drivers.ros.act_schema import RosAct
 from cognizer_ros.drivers.ros.commands import fill_in
 from cognizer_ros.drivers.ros.graph import Graph
 from cognizer_ros.drivers.ros.interfaces import load_type
+from cognizer_ros.drivers.ros.timers import every
 from cognizer_ros.drivers.ros.topic import is_latched, is_reliable
 
 _REPEATS, _REPEAT_S = 3, 0.03
@@ -161,8 +160,7 @@ class TopicOutlet:
             rates = [keys.rate for _, keys in self._controls.values() if keys.rate]
             if ((rates and self._away) or self._graph.is_recovering) and not self._timer:
                 period_s = 1 / max(rates) if rates else _REPEAT_S
-                steady = Clock(clock_type=ClockType.STEADY_TIME)
-                self._timer = self._graph.node.create_timer(period_s, self._repeat, clock=steady)
+                self._timer = every(self._graph.node, period_s, self._repeat)
             return raw
 
     def _repeat(self) -> None:

@@ -12,11 +12,12 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 
+from cognizer_ros.core.text import count
 from cognizer_ros.drivers.base import RefusedError
 from cognizer_ros.drivers.live.inbox import Readers
+from cognizer_ros.drivers.ros.carriers import BULKY_BYTES
 from cognizer_ros.drivers.ros.interfaces import load_type
 
-BULKY_BYTES = 64_000
 _LINGER_S = 1.0
 _HISTORY_PERIOD_S, _HISTORY = 0.1, 1200
 
@@ -161,5 +162,4 @@ def describe(name: str, publishers: list[Any]) -> str:
         ("reliable" if is_reliable(each) else "best effort") + ", latched" * is_latched(each)
         for each in publishers
     }
-    count = f"{len(publishers)} publisher{'s' * (len(publishers) > 1)}"
-    return f"{name} has {count} ({'; '.join(sorted(qos))})"
+    return f"{name} has {count(len(publishers), 'publisher')} ({'; '.join(sorted(qos))})"

@@ -14,6 +14,7 @@ from cognizer_ros.drivers.base import (
     Identity,
     RefusedError,
     Sample,
+    keeping,
 )
 from cognizer_ros.drivers.live.gauge import Gauge
 from cognizer_ros.drivers.sandbox.enclosure import (
@@ -81,7 +82,7 @@ class SandboxDriver:
         if isinstance(self._result, RefusedError):
             raise self._result
         printed, raw = self._result
-        try:
+        with keeping(raw):
             if (held := printed.get(quantity)) is None:
                 raise RefusedError(f"{self._inputs.first.name} printed no '{quantity}'")
             if isinstance(held, int) and abs(held) > _EXACT_BELOW:
@@ -89,8 +90,6 @@ class SandboxDriver:
                     "an integer above 2^53 would be rounded; compare it in the script"
                 )
             value = self._gauges[quantity].value(held)
-        except RefusedError as error:
-            raise RefusedError(str(error), raw) from None
         note = printable(str(printed.get("note", "")), " ")
         return Sample(value, raw, Standing.EXECUTED, note[:_LONGEST_NOTE])
 

@@ -18,6 +18,7 @@ from cognizer_ros.drivers.base import (
     Sample,
     UnreachableError,
     before_sending,
+    keeping,
 )
 from cognizer_ros.drivers.serial.commands import Template
 from cognizer_ros.drivers.serial.line import SerialLine
@@ -149,10 +150,8 @@ class SerialDriver:
     def _overhear(self, query: Query, deadline: Deadline) -> tuple[Value, bytes]:
         for line in self._line.listen(deadline):
             if query.reply.is_meant(line):
-                try:
+                with keeping(line):
                     return query.reply.parse(line), line
-                except RefusedError as error:
-                    raise RefusedError(str(error), line) from None
         heard = self._port.heard
         what = f"no line that fits, only {show(heard)}," if heard else "nothing"
         raise RefusedError(f"it printed {what} within {self._port.timeout}", heard)

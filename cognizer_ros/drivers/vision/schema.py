@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 
 from cognizer_ros.core.checks.binding import ANY_TEXT
-from cognizer_ros.core.errors import InputError, suggest
+from cognizer_ros.core.errors import InputError, require_known, suggest
 from cognizer_ros.core.si import parse_amount, parse_unit
 from cognizer_ros.drivers.live.schema import YES_OR_NO, Kind, LiveObserve
 from cognizer_ros.files.schema import one_of, reporting
@@ -65,8 +65,7 @@ def camera_kind(keys: Mapping[str, Any], *others: str) -> Kind:
 
 
 def _colour(name: str) -> str:
-    if name not in _COLOURS:
-        raise InputError(f"unknown colour '{name}'. {suggest(name, _COLOURS)}")
+    require_known("colour", name, _COLOURS)
     return name
 
 
