@@ -1,6 +1,5 @@
 """Prints what a store of 100,000 runs costs beside an empty one, for docs/regime.md."""
 
-import os
 import shutil
 import sqlite3
 import statistics
@@ -10,7 +9,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from commands import COGNIZER
+from commands import COGNIZER, isolate
 
 import cognizer_ros
 from cognizer_ros.sim.mock_bench import MockBench
@@ -58,7 +57,7 @@ def seconds(*arguments):
 
 
 def main(folder):
-    os.environ |= {"ROS_DOMAIN_ID": "59", "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+    isolate()
     big, empty, task = folder / "big", folder / "empty", folder / "task.yaml"
     task.write_text(TASK)
     with closing(MockBench(Parts.load())) as bench:

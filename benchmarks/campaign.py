@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
+from commands import isolate
 from faults import real, virtual
 from faults.bench import INSTRUMENT_FAULTS
 from faults.breakages import BREAKAGES, VARIABLE
@@ -61,8 +62,7 @@ def main():
     known = (*INSTRUMENT_FAULTS, *(real if options.kind == "real" else virtual).PROCESS_FAULTS)
     if options.only not in (None, *known):
         parser.error(f"--only takes one of: {', '.join(known)}")
-    os.environ.setdefault("ROS_DOMAIN_ID", "59")
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    isolate()
     outcomes, seeds = [], range(options.first, options.first + options.count)
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.keep or Path(scratch)).absolute()

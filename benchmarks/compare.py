@@ -1,14 +1,13 @@
 """Time to verdict, side by side with the peers. `make benchmark` runs it; see docs/speed.md."""
 
 import argparse
-import os
 import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import geometric_mean, mean
 
-from commands import running, start
+from commands import isolate, running, start
 from instruments import instruments
 from peers import PEERS, SerialBench
 from preflight import Preflight, RoverBench
@@ -124,7 +123,7 @@ def main():
     parser.add_argument("--only", default="", help="workloads with this in their names")
     parser.add_argument("--plot", type=Path)
     options = parser.parse_args()
-    os.environ |= {"ROS_DOMAIN_ID": "59", "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+    isolate()
     results, wrong = {}, {name: [] for name in (OURS, *PEERS)}
     for label in (label for label in WORKLOADS if options.only in label):
         for seed in options.seeds:

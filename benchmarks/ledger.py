@@ -1,6 +1,5 @@
 """Prints the processor time that the ledger, `audit` and `runs` take, for docs/ledger.md."""
 
-import compileall
 import os
 import sqlite3
 import statistics
@@ -11,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from unittest.mock import patch
 
-from commands import COGNIZER
+from commands import COGNIZER, isolate
 from instruments import instruments
 from workloads import board
 
@@ -100,8 +99,7 @@ def of_many_runs(store):
 
 
 if __name__ == "__main__":
-    compileall.compile_dir(Path(cognizer_ros.__file__).parent, quiet=1)  # as an install does
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    isolate()
     with tempfile.TemporaryDirectory() as scratch:
         print("| claims | run | ledger | for the audit | audit | explain | stored | derivation |")
         small = of_claims(Path(scratch), 1, 100)

@@ -1,7 +1,6 @@
 """Prints what a query costs beyond bare pyserial, and the time between boards in `--loop`."""
 
 import multiprocessing
-import os
 import statistics
 import subprocess
 import tempfile
@@ -10,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import serial
-from commands import COGNIZER, nodes, running
+from commands import COGNIZER, isolate, nodes, running
 from pymodbus.framer import FramerRTU
 
 from cognizer_ros.drivers.base import Deadline, SteadyClock
@@ -94,8 +93,7 @@ def cycle(label, task, *options):
 
 
 def main(folder):
-    os.environ |= {"XDG_DATA_HOME": str(folder), "ROS_DOMAIN_ID": "59"}
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    isolate(folder)
     multiprocessing.Process(
         target=serve, args=(folder, ready := multiprocessing.Event()), daemon=True
     ).start()

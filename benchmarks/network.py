@@ -1,7 +1,6 @@
 """Prints the figures of docs/network.md. It needs root. Name sections to run only those."""
 
 import json
-import os
 import statistics
 import sys
 import tempfile
@@ -10,7 +9,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import fleet
-from commands import COGNIZER, children
+from commands import COGNIZER, children, processor_s
 from machines import machines, stop
 
 from cognizer_ros.files.shipped import shipped
@@ -164,9 +163,9 @@ def size(folder):
                 spent.append(result.get("spent_s", 0))
                 began = time.monotonic()
             processes = [pid for up in ups for pid in _family(up.pid)]
-            busy_s = -sum(map(_cpu_s, processes))
+            busy_s = -sum(map(processor_s, processes))
             time.sleep(5)
-            busy_s += sum(map(_cpu_s, processes))
+            busy_s += sum(map(processor_s, processes))
             times = (seconds[0], statistics.median(seconds[1:]), statistics.median(spent[1:]))
             memory = sum(map(_megabytes, processes))
             row(apart, *(f"{s:.2f} s" for s in times), f"{memory:.0f} MB", f"{busy_s / 5:.1%}")
@@ -176,11 +175,6 @@ def size(folder):
 
 def _family(pid):
     return [pid, *(each for child in children(pid) for each in _family(child))]
-
-
-def _cpu_s(pid):
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def _megabytes(pid):

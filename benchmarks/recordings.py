@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from commands import COGNIZER, isolate
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from bags import FORMATS, message, write_bag
@@ -113,6 +114,7 @@ def main():
     parser.add_argument("--whole", action="store_true", help="the baseline reads every topic")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the bags")
     options = parser.parse_args()
+    isolate()
     exec(READ, baseline := {})
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
@@ -129,7 +131,7 @@ def main():
                 assert solve()["verdict"] == "verified"
                 read = partial(baseline["read"], bag, topics)
                 python = compare(*(partial(in_process, f) for f in (solve, read)), options.repeats)
-                run = ("cognizer", "run", task, "--rig", rig, "--bag", bag, "--store", store)
+                run = (COGNIZER, "run", task, "--rig", rig, "--bag", bag, "--store", store)
                 script = (sys.executable, "-c", f"{READ}read(*sys.argv[1:])", bag, topics)
                 command = compare(
                     *(partial(as_process, *c) for c in (run, script)), options.repeats

@@ -5,7 +5,6 @@ python benchmarks/reports.py FOLDER    # which keeps the stores, about 2 GB, for
 
 import os
 import random
-import shutil
 import sqlite3
 import subprocess
 import sys
@@ -17,11 +16,11 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import workloads
 from browsing import chromium
+from commands import COGNIZER
 from virtual_world import VirtualWorld
 
 from cognizer_ros.store.ledger import FILE_NAME, Ledger
 
-COGNIZER = shutil.which("cognizer", path=Path(sys.executable).parent)
 BOARDS, RUNS = 500, 100_000
 
 

@@ -22,7 +22,7 @@ from queue import Queue
 import cv2
 import numpy as np
 from cognizer_ros.srv import Collect, Observe
-from commands import children, command_line, median_seconds, nodes, running, start
+from commands import children, command_line, isolate, median_seconds, nodes, running, start
 from geometry_msgs.msg import Twist
 from rclpy.node import Node
 from sensor_msgs.msg import BatteryState, Image, LaserScan
@@ -183,8 +183,7 @@ TABLES = {table.__name__: table for table in (observations, preflights, stops)}
 
 
 def main(names, folder):
-    os.environ |= {"XDG_DATA_HOME": str(folder), "ROS_DOMAIN_ID": "59"}
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    isolate(folder)
     with ros_context() as context, spinning(Node("benchmark", context=context)) as node:
         for name in names:
             TABLES[name](node, folder)

@@ -6,7 +6,7 @@ import tempfile
 import time
 from contextlib import closing
 
-from commands import children, start
+from commands import children, isolate, start
 
 from cognizer_ros.files.shipped import shipped
 from cognizer_ros.sim.mock_bench import MockBench
@@ -41,7 +41,7 @@ def time_to_safe(generation, number, delay_s):
 
 
 def main(folder):
-    os.environ |= {"XDG_DATA_HOME": folder, "XDG_STATE_HOME": folder, "ROS_DOMAIN_ID": "59"}
+    isolate(folder)
     for label, generation, number in (
         ("SIGINT to `cognizer run`", 0, signal.SIGINT),
         ("SIGKILL to it", 0, signal.SIGKILL),

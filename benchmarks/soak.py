@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from commands import children, nodes, running, start
+from commands import children, isolate, nodes, processor_s, running, start
 from faults.bench import Bench, Fault
 from faults.cases import Case
 
@@ -65,11 +65,6 @@ def holdings(pid):
     return int(status["VmRSS"].split()[0]) / 1024, handles, int(status["Threads"])
 
 
-def processor_s(pid):
-    ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
-
-
 def soak(make_rig, runs, folder):
     """Returns the holdings of each process after each stage."""
     with ExitStack() as stack:
@@ -108,9 +103,7 @@ def main():
     parser.add_argument("runs", type=int)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ.setdefault("ROS_DOMAIN_ID", "59")
-        os.environ |= dict.fromkeys(("XDG_DATA_HOME", "XDG_STATE_HOME"), scratch)
-        os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+        isolate(scratch)
         _, warm, *_, last = soak(globals()[options.rig], options.runs, Path(scratch))
     limits = _MOST_GROWTH_MB, _MOST_HANDLES, _MOST_HANDLES
     grown = [

@@ -1,7 +1,5 @@
 """Prints what Cognizer itself costs through each interface, for docs/speed.md."""
 
-import compileall
-import os
 import statistics
 import subprocess
 import sys
@@ -11,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 from cognizer_ros.srv import Observe
-from commands import children, command_line, median_seconds, nodes, running
+from commands import children, command_line, isolate, median_seconds, nodes, running
 from instruments import instruments
 from rclpy.node import Node
 from std_srvs.srv import Empty
@@ -90,9 +88,7 @@ def calls(folder, rig):
 
 
 def main(folder):
-    compileall.compile_dir(Path(cognizer_ros.__file__).parent, quiet=1)  # as an install does
-    os.environ |= {"XDG_DATA_HOME": str(folder), "ROS_DOMAIN_ID": "59"}
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    isolate(folder)
     with closing(MockBench(Parts.load())) as bench:
         interfaces("regulator example", 3, shipped("config/regulator.task.yaml"), bench.rig)
     for count, repeats in ((1, 9), (1000, 3), (10_000, 1)):

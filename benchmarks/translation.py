@@ -1,7 +1,6 @@
 """Puts 30 questions to a real model through `cognizer ask`, and confirms none."""
 
 import json
-import os
 import sqlite3
 import subprocess
 import sys
@@ -13,7 +12,7 @@ from itertools import product
 from pathlib import Path
 from statistics import median
 
-from commands import COGNIZER
+from commands import COGNIZER, isolate
 
 from cognizer_ros.core.checks.syntax import Number, leaves, parse
 from cognizer_ros.core.interval import Interval
@@ -71,7 +70,7 @@ def admitted(result, store):
 
 
 def main(options, store):
-    os.environ |= {"ROS_DOMAIN_ID": "59", "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+    isolate()
     tally, seconds = Counter(), []
     with closing(MockBench(Parts.load())) as bench:
         rig = read_rig(Document.load(bench.rig)).rig

@@ -1,13 +1,12 @@
 """Prints the time of each kind of task through each interface, for docs/speed.md."""
 
-import os
 import sys
 import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from commands import command_line, nodes
+from commands import command_line, isolate, nodes
 
 import cognizer_ros
 from cognizer_ros.sim.pty_instrument import PtyInstrument
@@ -71,8 +70,7 @@ class Instrument:
 
 
 def main(folder, only):
-    os.environ |= {"XDG_DATA_HOME": str(folder), "ROS_DOMAIN_ID": "59"}
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    isolate(folder)
     (rig := folder / "rig.yaml").write_text(RIG.replace("PORT", str(folder / "daq")))
     instrument, rows = Instrument(), {}
 

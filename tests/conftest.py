@@ -13,18 +13,21 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pytest
+from cognizer_ros.action import Solve
 from far_ends import Scripted
+from rclpy.action import ActionClient
 from rclpy.node import Node
 from robot import Robot
 from scripted_model import ScriptedModel
 from virtual_world import CONFIG
 
 from cognizer_ros.core.errors import DeviceError
-from cognizer_ros.nodes.spinning import ros_context
-from cognizer_ros.nodes.topology import announce_often
+from cognizer_ros.nodes.network import announce_often
+from cognizer_ros.nodes.spinning import ros_context, spinning
 from cognizer_ros.sim.gazebo import gazebo_prefix
 from cognizer_ros.sim.mock_bench import MockBench
 from cognizer_ros.sim.regulator import Parts
+from cognizer_ros.store.ledger import Ledger
 
 # Before any node exists: a domain of our own, and nothing sent beyond this machine.
 WORKER = os.environ.get("PYTEST_XDIST_WORKER")
@@ -38,6 +41,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, lambda *_: None)
 
 COGNIZER = shutil.which("cognizer", path=f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+SIMULATED = ("--accept", "simulated")
 KEY = "secret-key-for-tests"
 TASK = CONFIG / "regulator.task.yaml"
 
@@ -54,10 +58,6 @@ def eventually(condition, within_s=30):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.01)
     return result
-
-
-def children_of(pid):
-    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
 def is_running(pid):
@@ -236,3 +236,35 @@ def lab(tmp_path):
     lab = Lab(tmp_path)
     yield lab
     lab.close()
+
+
+@pytest.fixture
+def ledger(tmp_path):
+    with closing(Ledger(tmp_path / "store")) as ledger:
+        yield ledger
+
+
+class Caller:
+    def __init__(self, node):
+        self.node, self.clients = node, {}
+
+    def __call__(self, service, name, **fields):
+        if name not in self.clients:
+            self.clients[name] = self.node.create_client(service, name)
+            assert self.clients[name].wait_for_service(30)
+        return answer(self.clients[name].call_async(service.Request(**fields)))
+
+    def send_goal(self, feedback=None, **fields):
+        client = ActionClient(self.node, Solve, "solver/solve")
+        assert client.wait_for_server(30)
+        goal = Solve.Goal(**({"task": TASK.read_text(), "accept": "simulated"} | fields))
+        return answer(client.send_goal_async(goal, feedback_callback=feedback))
+
+
+@pytest.fixture
+def call(lab):
+    with (
+        ros_context() as context,
+        spinning(Node("caller", namespace=lab.namespace, context=context)) as node,
+    ):
+        yield Caller(node)

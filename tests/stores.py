@@ -14,8 +14,8 @@ from cognizer_ros.regime import retraction
 from cognizer_ros.regime.attempt import Attempt
 from cognizer_ros.runtime.protocol import Log
 from cognizer_ros.store.archive import Archive
-from cognizer_ros.store.layout import FILE_NAME
 from cognizer_ros.store.ledger import Ledger
+from cognizer_ros.store.location import FILE_NAME
 
 _LEDGERS = Path(__file__).parent / "ledgers"
 

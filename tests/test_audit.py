@@ -12,8 +12,8 @@ from dataclasses import replace
 import pytest
 from faults.cases import Case
 from stores import audited, on_record, restore, retract, sql
-from test_properties import world_of
 from virtual_world import POWERED, REGULATOR, WORKSHOP, VirtualWorld, regulator
+from worlds import world_of
 
 from cognizer_ros.auditing.audit import audit
 from cognizer_ros.auditing.integrity import seal_of

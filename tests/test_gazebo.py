@@ -8,7 +8,8 @@ import threading
 from pathlib import Path
 
 import pytest
-from conftest import children_of, eventually
+from commands import children
+from conftest import SIMULATED, eventually
 from nav_msgs.msg import Odometry
 from virtual_world import CONFIG
 
@@ -16,7 +17,6 @@ from cognizer_ros.sim.gazebo import gazebo_environment, gazebo_prefix
 
 pytestmark = pytest.mark.timeout(300)
 RIG = CONFIG / "rover.rig.yaml"
-SIMULATED = ("--accept", "simulated")
 
 
 class Scene:
@@ -151,7 +151,7 @@ def test_the_rover_stops_within_half_a_second(scene, lab, ending):
     run = lab.start(*SIMULATED, task=task, own_nodes=False)
     (solver,) = (
         pid
-        for pid in children_of(scene.nodes.pid)
+        for pid in children(scene.nodes.pid)
         if b"solver_process" in Path(f"/proc/{pid}/cmdline").read_bytes()
     )
     eventually(lambda: scene.places["rover"] - scene.started["rover"] > 0.05, within_s=60)

@@ -3,14 +3,13 @@
 import re
 
 import pytest
-from conftest import COGNIZER
-from test_patterns import OBJECTIVE, circuit, fixed, rig
+from conftest import COGNIZER, SIMULATED
 from virtual_world import BENCH, CONFIG, POWERED, Result, VirtualWorld, regulator
+from worlds import OBJECTIVE, circuit, fixed, rig
 
 import cognizer_ros
 from cognizer_ros.planning.experience import Experience
 
-SIMULATED = ("--accept", "simulated")
 DATASHEETS = """
   datasheets:
     driver: store

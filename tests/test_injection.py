@@ -3,10 +3,9 @@
 import re
 
 import pytest
+from asking import ask, translation, unit
 from cognizer_ros.msg import Value
 from cognizer_ros.srv import Intervene, Lease
-from test_models import ask, translation, unit
-from test_nodes import call  # noqa: F401
 from virtual_world import BENCH
 
 from cognizer_ros.api import Session
@@ -55,7 +54,7 @@ def test_a_task_its_params_its_labels_and_a_store_send_only_the_rigs_own_lines(l
     assert only_the_rigs_lines(lab)
 
 
-def test_a_direct_call_sends_only_the_rigs_own_lines(lab, call):  # noqa: F811
+def test_a_direct_call_sends_only_the_rigs_own_lines(lab, call):
     lab.up()
 
     def intervene(control, **value):

@@ -4,13 +4,13 @@ import itertools
 import json
 import random
 import socket
-import subprocess
 import threading
 from contextlib import closing
 from dataclasses import replace
 
 import pytest
-from conftest import COGNIZER, KEY
+from asking import GIVEN, ask, translation, unit
+from conftest import KEY
 from far_ends import FOREVER
 from scripted_model import Hang, ScriptedModel
 from virtual_world import BENCH, POWERED, WORKSHOP, VirtualWorld, regulator
@@ -27,54 +27,7 @@ from cognizer_ros.models.provenance import Provenance
 from cognizer_ros.proposers.library import Library
 from cognizer_ros.proposers.model import ModelProposer
 
-QUESTION = "Does the rail hold 5 V within 2 % at 1 amp, from 9 volts?"
-GIVEN = {
-    "supply_limit": "1.5 A",
-    "supply_voltage": "9 V",
-    "supply_output": "on",
-    "load_current": "1 A",
-}
 RAIL = f"given: {json.dumps(GIVEN)}\ncheck: vout within 2 % of 5 V\n"
-
-
-def assignments(settings):
-    return [{"control": control, "value": value} for control, value in dict(settings).items()]
-
-
-def translation(check="vout within 2 % of 5 V", given=GIVEN, **supposed):
-    return {
-        "claims": [{"check": check, "given": assignments(given), "do": []}],
-        "supposed": [
-            {"quantity": quantity, "value": value} for quantity, value in supposed.items()
-        ],
-    }
-
-
-def unit(check, name="", given=(), do=(), remedy=(), assumes=(), **keys):
-    return {
-        "name": name or check,
-        "check": check,
-        "remedy": assignments(remedy),
-        "meaning": "",
-        "given": assignments(given),
-        "do": assignments(do),
-        "do_seconds": 0,
-        "assumes": [
-            {"name": text, "check": text, "remedy": assignments(fix)} for text, fix in assumes
-        ],
-        "analogies": [],
-        "confidence": 1,
-    } | keys
-
-
-def ask(lab, model, typed, *options):
-    command = [COGNIZER, "ask", QUESTION, "--rig", lab.bench.rig, "--store", lab.store, "--json"]
-    process = lab.spawn(
-        [*command, "--accept", "simulated", *model.options, *options], stdin=subprocess.PIPE
-    )
-    out, lab.stderr = process.communicate(typed)
-    assert "Traceback" not in lab.stderr
-    return process.returncode, json.loads(out)
 
 
 def solve(lab, model, task, **options):

@@ -3,51 +3,20 @@
 import os
 import signal
 
-import pytest
 from action_msgs.msg import GoalStatus
 from cognizer_ros.action import Solve
 from cognizer_ros.msg import Value
 from cognizer_ros.srv import Describe, Intervene, Lease, Observe
-from conftest import TASK, answer, children_of, eventually, is_running
+from commands import children
+from conftest import SIMULATED, answer, eventually, is_running
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
-from rclpy.action import ActionClient
 from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.node import Node
 from rclpy.qos import qos_profile_action_status_default
 from rclpy.task import Future
 
-from cognizer_ros.nodes.spinning import ros_context, spinning
 from cognizer_ros.nodes.topology import processes
 from cognizer_ros.sim.pty_instrument import PtyInstrument
-
-SIMULATED = ("--accept", "simulated")
-
-
-class Caller:
-    def __init__(self, node):
-        self.node, self.clients = node, {}
-
-    def __call__(self, service, name, **fields):
-        if name not in self.clients:
-            self.clients[name] = self.node.create_client(service, name)
-            assert self.clients[name].wait_for_service(30)
-        return answer(self.clients[name].call_async(service.Request(**fields)))
-
-    def send_goal(self, feedback=None, **fields):
-        client = ActionClient(self.node, Solve, "solver/solve")
-        assert client.wait_for_server(30)
-        goal = Solve.Goal(**({"task": TASK.read_text(), "accept": "simulated"} | fields))
-        return answer(client.send_goal_async(goal, feedback_callback=feedback))
-
-
-@pytest.fixture
-def call(lab):
-    with (
-        ros_context() as context,
-        spinning(Node("caller", namespace=lab.namespace, context=context)) as node,
-    ):
-        yield Caller(node)
 
 
 def test_running_nodes_serve_one_board_after_another_and_stop_cleanly(lab):
@@ -63,7 +32,7 @@ def test_running_nodes_serve_one_board_after_another_and_stop_cleanly(lab):
     assert lab.run(task=typo, own_nodes=False)[0] == 2
     assert "typo.yaml:1:" in lab.stderr and "Did you mean 'vout'?" in lab.stderr
 
-    started = children_of(up.pid)
+    started = children(up.pid)
     up.send_signal(signal.SIGINT)
     assert up.wait() == 0
     assert len(started) == 2 and not any(map(is_running, started))
@@ -117,7 +86,7 @@ def test_a_client_whose_solver_is_killed_says_so_and_the_bench_ends_safe(lab):
     up = lab.up()
     run = lab.start("--json", *SIMULATED, own_nodes=False)
     assert stalled.wait(60)
-    os.kill(children_of(up.pid)[1], signal.SIGKILL)
+    os.kill(children(up.pid)[1], signal.SIGKILL)
     assert lab.finish(run)[0] == 4
     assert "the solver stopped answering" in lab.stderr
     assert lab.is_safe()

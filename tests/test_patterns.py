@@ -3,42 +3,12 @@
 import random
 
 import pytest
-from virtual_world import BENCH, CONFIG, POWERED, REGULATOR, WORKSHOP, VirtualWorld, regulator
+from virtual_world import BENCH, POWERED, REGULATOR, WORKSHOP, VirtualWorld, regulator
+from worlds import OBJECTIVE, circuit, fixed, rig
 
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.pattern_file import read_own_patterns, shipped_patterns
-from cognizer_ros.sim.regulator import Parts, operating_point
-
-OBJECTIVE = (CONFIG / "objective-only.task.yaml").read_text()
-
-
-def rig(observe, act=""):
-    """From `name: keys` pairs, joined by semicolons."""
-
-    def entries(text, common):
-        pairs = (entry.partition(":") for entry in text.split(";") if entry.strip())
-        return ", ".join(f"{name}: {{{common}, {keys}}}" for name, _, keys in pairs)
-
-    read, set_ = entries(observe, "query: Q"), entries(act, "command: 'S {value}'")
-    keys = "driver: serial, port: /dev/null, identify: {query: I, expect: X}"
-    return f"devices: {{d: {{{keys}, observe: {{{read}}}, act: {{{set_}}}}}}}\n"
-
-
-def fixed(**values):
-    return lambda world: values
-
-
-def circuit(**changes):
-    parts = Parts(**vars(Parts.load()) | changes)
-
-    def truth(world):
-        s = world.settings
-        volts = s.get("supply_voltage", 0) * (s.get("supply_output") == "on")
-        point = operating_point(parts, volts, s.get("supply_limit", 0.1), s.get("load_current", 0))
-        return vars(point) | {"supply_mode": "CC" if point.current_limited else "CV"}
-
-    return truth
 
 
 def driving(wheels=1.0, grip=1.0, **values):

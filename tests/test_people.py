@@ -10,7 +10,7 @@ from contextlib import closing
 
 import pytest
 from cognizer_ros.action import Ask
-from conftest import COGNIZER, eventually
+from conftest import COGNIZER, SIMULATED, eventually
 from rclpy.action import ActionServer
 from rclpy.node import Node
 
@@ -26,7 +26,6 @@ devices:
       led: {ask: Is the LED green?, choices: [yes, no]}
       gap: {ask: How wide is the gap?, unit: mm, accuracy: 0.1 mm, range: [0 mm, 50 mm]}
 """
-SIMULATED = ("--accept", "simulated")
 
 
 def files(lab, check="led == yes", rig=RIG):

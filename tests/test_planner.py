@@ -7,8 +7,8 @@ from statistics import mean
 import optimum
 import pytest
 from conftest import TASK
-from test_patterns import fixed, rig
 from virtual_world import POWERED, REGULATOR, VirtualWorld
+from worlds import fixed, rig
 
 import cognizer_ros
 from cognizer_ros.planning.experience import Experience

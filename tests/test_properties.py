@@ -4,7 +4,7 @@ import random
 
 import pytest
 from faults.cases import Case, amount
-from virtual_world import VirtualWorld
+from worlds import world_of
 
 from cognizer_ros.core.needs import Read
 from cognizer_ros.planning.agenda import Agenda
@@ -13,13 +13,6 @@ from cognizer_ros.planning.plan import plan
 from cognizer_ros.runtime.protocol import Cancel
 
 SEEDS = range(600)
-
-
-def world_of(episode, **keys):
-    def truth(world):
-        return episode.truth(world.settings)
-
-    return VirtualWorld(episode.rig, truth, dict(episode.latency), episode.error, **keys)
 
 
 def troubled_run(seed):

@@ -27,12 +27,6 @@ PART = 'check: part == "LM7805"'
 
 
 @pytest.fixture
-def ledger(tmp_path):
-    with closing(Ledger(tmp_path / "store")) as ledger:
-        yield ledger
-
-
-@pytest.fixture
 def regime(ledger):
     def command(*words, status=0, store=ledger.path.parent):
         result = CliRunner().invoke(commands, [*map(str, words), "--store", str(store)])

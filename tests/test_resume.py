@@ -2,7 +2,6 @@
 
 import signal
 import time
-from contextlib import closing
 from itertools import count
 
 import pytest
@@ -11,7 +10,6 @@ from stores import audited, on_record
 from virtual_world import POWERED, REGULATOR, WORKSHOP, Result, VirtualWorld, regulator
 
 from cognizer_ros.core.errors import InputError
-from cognizer_ros.store.ledger import Ledger
 
 PRESSING = (
     POWERED
@@ -24,12 +22,6 @@ PRESSING = (
   rail: {sweep: {load_current: [0 A, 1 A]}, check: vout within 20 mV of 5 V}
 """
 )
-
-
-@pytest.fixture
-def ledger(tmp_path):
-    with closing(Ledger(tmp_path / "store")) as ledger:
-        yield ledger
 
 
 def restarted(world):

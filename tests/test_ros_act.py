@@ -9,7 +9,8 @@ import pytest
 from cognizer_ros.action import Perform
 from cognizer_ros.msg import Value
 from cognizer_ros.srv import Lease
-from conftest import answer, children_of, eventually
+from commands import children
+from conftest import answer, eventually
 from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -186,7 +187,7 @@ def test_a_goal_is_cancelled_and_a_stream_stopped_on_any_ending(robot, ending):
     run = robot.start(robot.rig(LEVEL, f"{drive()}, {LIFT}"), task)
     assert lift.started.wait(60)
     if ending == "worker killed":
-        os.kill(children_of(children_of(run.pid)[0])[0], signal.SIGKILL)
+        os.kill(children(children(run.pid)[0])[0], signal.SIGKILL)
     elif ending in ("Ctrl-C", "solver killed"):
         run.send_signal(signal.SIGINT if ending == "Ctrl-C" else signal.SIGKILL)
     eventually(lambda: lift.endings == ["canceled"] and speeds(heard)[-1] == 0, within_s=15)

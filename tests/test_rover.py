@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import COGNIZER, eventually
+from conftest import COGNIZER, SIMULATED, eventually
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import Twist
 from sensor_msgs.msg import BatteryState, JointState, LaserScan
@@ -18,7 +18,6 @@ from cognizer_ros.files.rig_file import read_rig
 from cognizer_ros.files.task_file import read_task
 
 RIG, PREFLIGHT = CONFIG / "rover.rig.yaml", CONFIG / "preflight.task.yaml"
-SIMULATED = ("--accept", "simulated")
 
 
 def finished(process):

@@ -7,11 +7,9 @@ import subprocess
 from contextlib import closing, suppress
 
 import pytest
-from conftest import COGNIZER, TASK
+from conftest import COGNIZER, SIMULATED, TASK
 
 import cognizer_ros
-
-SIMULATED = ("--accept", "simulated")
 
 
 def statuses(result):

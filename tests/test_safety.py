@@ -7,7 +7,8 @@ import sqlite3
 from contextlib import closing, nullcontext
 
 import pytest
-from conftest import children_of, eventually, is_running
+from commands import children
+from conftest import eventually, is_running
 from virtual_world import VirtualWorld
 
 from cognizer_ros.drivers.base import RefusedError, before_sending
@@ -23,8 +24,8 @@ def stalled(lab):
     run = lab.start("--json", "--accept", "simulated")
     assert reached.wait(60)
     lab.heard.clear()
-    (guardian,) = children_of(run.pid)
-    (worker,) = children_of(guardian)
+    (guardian,) = children(run.pid)
+    (worker,) = children(guardian)
     yield run, guardian, worker
     eventually(lambda: not is_running(guardian) and not is_running(worker))
 

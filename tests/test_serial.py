@@ -4,14 +4,13 @@ import threading
 from decimal import Decimal
 
 import pytest
+from far_ends import FOREVER
 
 from cognizer_ros.core.settings import Setting
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.drivers.base import (
-    Deadline,
     ExpiredError,
     RefusedError,
-    SteadyClock,
     UnreachableError,
 )
 from cognizer_ros.files.document import Document
@@ -33,7 +32,6 @@ devices:
       level: {command: "LEV {value}", unit: V, range: [0 V, 100 V], safe: 0 V}
       code: {command: "DAC {value:03d}", range: [0, 255], safe: 0}
 """
-FOREVER = Deadline(SteadyClock())
 
 
 class Line:

@@ -12,12 +12,11 @@ import pytest
 from cognizer_ros.action import Perform, Solve
 from cognizer_ros.msg import Value
 from cognizer_ros.srv import Intervene, Lease
-from conftest import eventually
+from conftest import Caller, eventually
 from rclpy.action import ActionServer
 from rclpy.node import Node
 from rclpy.service import Service
 from std_msgs.msg import String
-from test_nodes import Caller
 from virtual_world import CONFIG, WORKSHOP, VirtualWorld
 
 from cognizer_ros.core.devices import Description

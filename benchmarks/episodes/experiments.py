@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from cognizer_ros.core.report import Status
 from episodes.board import BOARD, LARGE_BOARD
 from episodes.harness import HARNESS
 from episodes.playing import play
@@ -55,6 +54,6 @@ def pricing(round_trip_s, seed, variant):
 
 
 def _settled_by(claim):
-    if claim.status not in (Status.PASSED, Status.FAILED):
+    if not claim.status.is_settled:
         return OPEN
     return ENTAILED if claim.argued else MEASURED
