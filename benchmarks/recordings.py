@@ -82,35 +82,38 @@ def drive(seconds):
 
 
 def in_process(work):
-    began = time.process_time()
+    began = time.perf_counter(), time.process_time()
     work()
-    return time.process_time() - began, 0
+    return time.perf_counter() - began[0], time.process_time() - began[1], 0
 
 
 def as_process(*command):
-    """Its processor time, and its peak memory in MB."""
+    """Its time by the clock and of the processor, and its peak memory in MB."""
     with tempfile.NamedTemporaryFile("r") as usage:
         timed = ["time", "--format=%U %S %M", f"--output={usage.name}", *command]
+        began = time.perf_counter()
         subprocess.run(timed, stdout=subprocess.DEVNULL, check=True)
+        took_s = time.perf_counter() - began
         user, system, peak = map(float, usage.read().split())
-    return user + system, peak / 1024
+    return took_s, user + system, peak / 1024
 
 
 def compare(ours, baseline, repeats):
     pairs = [(ours(), baseline()) for _ in range(repeats)]
-    (our_s, our_mb), (base_s, base_mb) = (
+    (our_s, our_cpu_s, our_mb), (base_s, base_cpu_s, base_mb) = (
         map(statistics.median, zip(*side, strict=True)) for side in zip(*pairs, strict=True)
     )
     memory = f", {our_mb:.0f} / {base_mb:.0f} MB" if our_mb else ""
-    return f"{our_s:.3f} / {base_s:.3f} s = {our_s / base_s:.2f}x{memory}"
+    clock = f"{our_s:.3f} / {base_s:.3f} s = {our_s / base_s:.2f}x"
+    return f"{clock}, processor {our_cpu_s / base_cpu_s:.2f}x{memory}"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, nargs="+", default=[60, 1800])
+    parser.add_argument("--seconds", type=int, nargs="+", default=[60, 600])
     parser.add_argument("--formats", nargs="+", choices=FORMATS, default=FORMATS)
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=TASKS)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--whole", action="store_true", help="the baseline reads every topic")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the bags")
     options = parser.parse_args()

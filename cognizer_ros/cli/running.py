@@ -13,6 +13,7 @@ from cognizer_ros.core.exit_status import ExitStatus
 from cognizer_ros.core.report import Report, Verdict, Watcher
 from cognizer_ros.drivers.person.question import Attendant
 from cognizer_ros.files.request import SolveRequest
+from cognizer_ros.nodes.collector import keep_what_is_loaded
 from cognizer_ros.nodes.signals import stop_requests
 from cognizer_ros.reports.keyboard import Keyboard
 
@@ -48,6 +49,8 @@ def run_and_show(
             model=model,
             model_url=model_url,
         )
+
+        keep_what_is_loaded()
 
         def run(request: SolveRequest) -> ExitStatus:
             with live_tree(keyboard, shown=sys.stderr.isatty() and not as_json) as on_progress:

@@ -14,7 +14,7 @@ def for_people(report: Report, *, why: bool) -> str:
     from cognizer_ros.reports.terminal import render
 
     # In a log, a line that is not wrapped can be searched for.
-    console = Console(width=None if sys.stdout.isatty() else 240)
+    console = Console(width=None if sys.stdout.isatty() else 240, highlight=False)
     with console.capture() as capture:
         console.print(render(report, why=why))
     return "\n".join(line.rstrip() for line in capture.get().splitlines())

@@ -34,3 +34,8 @@ def short_lived() -> Iterator[None]:
     atexit.register(gc.freeze)
     with collecting_seldom():
         yield
+
+
+def keep_what_is_loaded() -> None:
+    """For a command, once it has started: no collection looks at that again."""
+    gc.freeze()
