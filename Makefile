@@ -64,6 +64,7 @@ soak: install
 results: install
 	$(PIP) install --no-deps --use-pep517 --requirement benchmarks/requirements.txt
 	$(BIN)/python benchmarks/results.py --plots docs
+	$(BIN)/python benchmarks/results.py --only learning --tasks "large board" --seeds 100
 
 MODEL ?= smollm2:360m
 MODEL_URL ?= $(if $(filter anthropic:%,$(MODEL)),,http://127.0.0.1:11434/v1)
