@@ -15,3 +15,4 @@ float64 keeps_s            # how long a reading serves later runs on the same su
 string role                # what its quantity is in the system, for patterns
 string group               # the part of the system that it has that role in
 string fed_by              # the quantity one stage upstream
+string definition          # a digest of the rig's keys that say how it is read

@@ -12,5 +12,6 @@ float64 max_time_s  # the longest that it may be away from safe; 0: no limit
 string[] affects    # quantities that a `do` or remedy on it outdates; empty: all
 float64 price_s     # settling included
 bool open_to_models  # a language model may set it, unasked
+bool read_back      # observing its name tells whether the setting still stands
 string role
 string group

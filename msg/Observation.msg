@@ -11,3 +11,4 @@ string note
 uint32 tokens
 string doubt
 Sighting[] passed_over
+bool unbroken

@@ -21,6 +21,7 @@ string resumes     # the interrupted run that it continues
 Recorded[] recorded
 ClaimReport[] claims
 Cause[] causes
+Setting[] permits_wanted  # by control, the `permit` that would let diagnosis tell more
 RepairReport[] repairs
 Evidence[] evidence
 CheckReport[] checks

@@ -39,6 +39,8 @@ class Channel:
     """The part of the system that it has that role in."""
     fed_by: str = ""
     """The quantity one stage upstream."""
+    definition: str = ""
+    """A digest of the rig's keys that say how it is read. A kept reading needs the same one."""
 
     @cached_property
     def name(self) -> str:
@@ -81,6 +83,8 @@ class Control:
     role: str = ""
     group: str = ""
     open_to_models: bool = False
+    read_back: bool = False
+    """Its device can be asked whether the setting still stands, by observing the control's name."""
 
     def parse(self, text: str) -> Setting:
         is_word = self.choices or text == self.safe
@@ -132,6 +136,8 @@ class Description:
     fault: str = ""
     timeout_s: float = 1.0
     reads_at_once: int = 1
+    is_robot: bool = False
+    """Its controls are independent, so those that a task does not name are left alone."""
     channels: tuple[Channel, ...] = ()
     controls: tuple[Control, ...] = ()
     interlocks: tuple[Interlock, ...] = ()

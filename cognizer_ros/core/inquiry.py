@@ -12,7 +12,7 @@ from cognizer_ros.core.inheritance import Inheritance
 from cognizer_ros.core.obligation import Key, Obligation, objective
 from cognizer_ros.core.outcome import Outcome, Trial
 from cognizer_ros.core.rig import Rig
-from cognizer_ros.core.settings import Settings, State, overlay
+from cognizer_ros.core.settings import Settings, State, Value, overlay
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.core.task import Policy, Task
 from cognizer_ros.core.world import World
@@ -48,6 +48,8 @@ class Inquiry:
     """The revisions by a person after which the gates have been seen to."""
     kept: dict[tuple[Key, Settings], Kept] = field(default_factory=dict)
     """What is to be recorded, by claim and point. The task's own has no claim."""
+    permits_wanted: dict[str, set[Value]] = field(default_factory=dict)
+    """By control, the values that experiments would have set, had the task permitted them."""
     _states: dict[tuple[Settings, ...], State] = field(default_factory=dict)
 
     @cached_property

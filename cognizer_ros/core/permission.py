@@ -1,11 +1,12 @@
 """What a proposer may have the bench do. The task's own claims were vetted with its file."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+from cognizer_ros.core.checks.binding import ANY_TEXT
 from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.rig import Rig
-from cognizer_ros.core.settings import Setting, Settings, Value
+from cognizer_ros.core.settings import Setting, Settings, Value, show_value
 from cognizer_ros.core.task import Permit, Task
 from cognizer_ros.core.unit import Unit
 
@@ -32,6 +33,18 @@ def forbidden(
 def out_of_bounds(settings: Settings, task: Task, rig: Rig, remedies: Settings = ()) -> str | None:
     outside = (s for s in settings if not _is_permitted(s, task, rig, remedies))
     return next((f"the task does not permit {setting}" for setting in outside), None)
+
+
+def as_permits(wanted: Mapping[str, Collection[Value]], rig: Rig) -> Settings:
+    """Return, for each control, the text of a `permit` that covers its wanted values."""
+    permits = []
+    for name, values in wanted.items():
+        numbers = [value for value in values if not isinstance(value, str)]
+        ends = [min(numbers), max(numbers)] if numbers else sorted(values)
+        shown = (show_value(end, rig.controls[name].unit) for end in ends)
+        is_free_text = ANY_TEXT in rig.controls[name].choices
+        permits.append(Setting(name, "any" if is_free_text else f"[{', '.join(shown)}]"))
+    return tuple(permits)
 
 
 def with_open_controls(task: Task, rig: Rig) -> Task:

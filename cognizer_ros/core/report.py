@@ -188,6 +188,7 @@ class Report:
     checks: tuple[CheckReport, ...]
     decisions: tuple[Decision, ...]
     consultations: tuple[Consulted, ...]
+    permits_wanted: Settings = ()
 
     @cached_property
     def as_json(self) -> dict[str, Any]:

@@ -122,6 +122,8 @@ class Sample:
     """Of a mean: how far it may be from that of endless samples."""
     tokens: int = 0
     """That a language model spent on it."""
+    unbroken: bool = False
+    """In a watch: the driver saw every value since the sample before it, and no gap."""
 
     def bytes_now(self) -> bytes:
         return self.frame() if self.frame else self.raw

@@ -175,6 +175,10 @@ class DeviceSection(Section):
         """More than one only for a `LiveDriver`."""
         return 1
 
+    def is_robot(self) -> bool:
+        """Whether controls that a task does not name are left alone, and not started from safe."""
+        return False
+
     def link_timeout_s(self) -> float:
         """The longest that opening it, or one command, may take."""
         return self.timeout

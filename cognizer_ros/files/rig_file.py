@@ -98,6 +98,7 @@ def read_rig(document: Document) -> RigFile:
             peers=tuple(sections),
             timeout_s=section.link_timeout_s(),
             reads_at_once=section.reads_at_once(),
+            is_robot=section.is_robot(),
             channels=tuple(channels[device]),
             controls=tuple(rig.controls[name] for name in section.act),
             interlocks=tuple(Interlock(name, lock.text) for name, lock in rig.interlocks.items()),

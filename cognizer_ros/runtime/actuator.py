@@ -92,8 +92,8 @@ class Actuator:
                 sent = True
                 raw = self._driver.write(setting, deadline)
                 ends_at = motions.now(control.name) + seconds if seconds else None
-                if is_safe and isinstance(request, Intervene) and request.settle_later:
-                    station.settle_within(control.settle_s)
+                if isinstance(request, Intervene) and request.settle_later:
+                    station.settle_within(control.settle_s if is_safe else 0.0)
                 elif not seconds:
                     deadline.sleep(control.settle_s)
                 station.acknowledge(setting, request.holder)

@@ -249,6 +249,7 @@ class Device:
             frame=ticket,
             noise=sample.noise,
             tokens=sample.tokens,
+            unbroken=sample.unbroken,
         )
 
     def _read(self, request: Observe, deadline: Deadline) -> Sample:

@@ -13,6 +13,7 @@ from cognizer_ros.core.needs import Read
 from cognizer_ros.core.notes import Checked, CheckedWhole, Note, Repaired
 from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Outcome
+from cognizer_ros.core.permission import as_permits
 from cognizer_ros.core.recording import recorded
 from cognizer_ros.core.report import (
     Cause,
@@ -117,6 +118,7 @@ class Reporter:
             checks=tuple(self._checks),
             decisions=tuple(self.decisions),
             consultations=tuple(self.consultations),
+            permits_wanted=as_permits(self._inquiry.permits_wanted, self._inquiry.rig),
         )
 
     def _quote(self, branches: list[Branch], wanted: dict[int, list[Read]]) -> float | None:

@@ -45,6 +45,7 @@ class Observation:
     frame: str = ""
     noise: Decimal = Decimal(0)
     tokens: int = 0
+    unbroken: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,6 +19,9 @@ class RosSection(DeviceSection):
     observe: Mapping[Identifier, RosObserve] = Field(default_factory=dict)
     act: Mapping[Identifier, RosAct] = Field(default_factory=dict)
 
+    def is_robot(self) -> bool:
+        return True
+
     def reads_at_once(self) -> int:
         return READS_AT_ONCE
 
