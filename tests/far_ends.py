@@ -10,9 +10,21 @@ from contextlib import contextmanager
 from cognizer_ros.drivers.base import Deadline, SteadyClock
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.rig_file import read_rig
+from cognizer_ros.runtime.device import Device
+from cognizer_ros.runtime.station import Station
 from cognizer_ros.sim.pty_instrument import PtyInstrument
 
 FOREVER = Deadline(SteadyClock())
+
+
+def leased(rig_file, holder="me"):
+    """Return the rig's devices by name, opened and leased for as long as any test lasts."""
+    station = Station(rig_file.rig, SteadyClock())
+    devices = {name: Device(name, driver, station) for name, driver in rig_file.drivers.items()}
+    for name, device in devices.items():
+        assert (device.open(), station.acquire(name, holder, 600)) == (None, None)
+        device.active = True
+    return devices
 
 
 class Scripted:

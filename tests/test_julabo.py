@@ -42,7 +42,7 @@ def bath(lab):
     [
         ("30 degC", "30 s", 0, "passed"),
         ("99 degC", "300 ms", 1, "bath.bath_temperature"),
-        ("150 degC", "1 s", 3, "after OUT_SP_00 150.0 it is at 20 degC"),  # past its own limit
+        ("150 degC", "1 s", 3, "is at 20 degC, not 150 degC"),  # past its own limit
     ],
 )
 def test_the_bath_is_heated_judged_and_switched_off(lab, bath, temperature, within, status, said):

@@ -14,6 +14,7 @@ from pymodbus.server import ModbusSerialServer
 from pymodbus.simulator import DataType, SimData, SimDevice
 
 from cognizer_ros.core.errors import InputError
+from cognizer_ros.core.settings import Setting
 from cognizer_ros.drivers.base import RefusedError, UnreachableError
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.rig_file import read_rig
@@ -100,8 +101,17 @@ def test_another_model_is_refused_before_any_write_and_has_its_own_scale(supply)
 def test_a_write_that_does_not_take_is_not_acknowledged(supply):
     supply.connect().set("psu_output", "on")
     supply.ignores_writes = True
-    with pytest.raises(RefusedError, match=r"register 18 holds \[1\]"):
+    with pytest.raises(RefusedError, match="psu_output is at on, not off"):
         supply.set("psu_output", "off")
+
+
+def test_a_setting_is_read_back_on_request(supply):
+    supply.connect().set("psu_set_voltage", "12 V")
+    setting = Setting("psu_set_voltage", Decimal(12), "V")
+    assert supply.driver.read_back(setting, FOREVER).startswith(b"\x01\x03\x02\x04\xb0")
+    supply.registers[8] = 500
+    with pytest.raises(RefusedError, match="psu_set_voltage is at 5 V, not 12 V"):
+        supply.driver.read_back(setting, FOREVER)
 
 
 def test_other_tables_and_types(supply):

@@ -67,9 +67,9 @@ def test_a_setting_that_is_clamped_or_ignored_is_not_acknowledged(scripted):
     replies = {"*IDN?": b"RND 320-KEL103 V2.60 SN:1\n", ":CURR?": b"1.5000A\n", ":INP?": b"ON\n"}
     load = scripted("profile: korad-kel103", replies)
     load.set("it_set_current", "1.5 A")
-    with pytest.raises(RefusedError, match=r"after :CURR 2\.000A it is at 1\.5 A"):
+    with pytest.raises(RefusedError, match=r"is at 1\.5 A, not 2 A"):
         load.set("it_set_current", "2 A")
-    with pytest.raises(RefusedError, match="it is at on"):
+    with pytest.raises(RefusedError, match="is at on, not off"):
         load.set("it_input", "off")
     replies[":MEAS:VOLT?"] = b"7.44\n"  # the unit was lost, and so perhaps were digits
     refusal(load, "it_voltage", "garbled")
@@ -126,7 +126,7 @@ def test_acknowledgements_are_neither_data_nor_proof_and_conversions_are_waited_
     assert meter.read("v") == Decimal("0.5072094")
     set_at, first_at, second_at = meter.heard_at[-3:]
     assert first_at - set_at >= 0.8 and second_at - first_at >= 0.4
-    with pytest.raises(RefusedError, match="it is at volts_5"):
+    with pytest.raises(RefusedError, match="is at volts_5"):
         meter.set("it_function", "amps_5")
 
 

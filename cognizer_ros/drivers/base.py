@@ -171,6 +171,19 @@ class ForgetfulDriver(Protocol):
         """How often that has happened. It looks, but does not wait."""
 
 
+@runtime_checkable
+class ReadBackDriver(Protocol):
+    """A driver that can ask its instrument whether a setting still stands."""
+
+    def read_back(self, setting: Setting, deadline: Deadline) -> bytes:
+        """Return what the instrument said. Raise `RefusedError` unless it is at `setting`."""
+
+
+def not_at(setting: Setting, found: str, raw: bytes) -> RefusedError:
+    """Return the refusal for a read-back that shows `found` in place of `setting`."""
+    return RefusedError(f"{setting.control} is at {found}, not {setting.shown}", raw)
+
+
 class Progress(Enum):
     STEADY = auto()
     """The command lasts until the next."""

@@ -141,6 +141,10 @@ class ActSection(Section):
         """The smallest step that the driver can express; 0 for any."""
         return Decimal(0)
 
+    def is_read_back(self) -> bool:
+        """Whether its driver, a `ReadBackDriver`, can tell that a setting still stands."""
+        return False
+
     def rest(self) -> str | None:
         """A word that is its safe value, though it otherwise takes numbers."""
         return None

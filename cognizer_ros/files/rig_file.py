@@ -161,6 +161,7 @@ def _control(document: Document, device: str, name: str, act: ActSection) -> Con
         role=act.role or "",
         group=act.group or "",
         open_to_models=act.open_to_models,
+        read_back=act.is_read_back(),
     )
 
 

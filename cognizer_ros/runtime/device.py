@@ -8,9 +8,9 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
-from cognizer_ros.core.devices import Description
+from cognizer_ros.core.devices import Channel, Description
 from cognizer_ros.core.errors import suggest
-from cognizer_ros.core.settings import show_settings
+from cognizer_ros.core.settings import Setting, show_settings
 from cognizer_ros.drivers.base import (
     Deadline,
     Driver,
@@ -19,6 +19,7 @@ from cognizer_ros.drivers.base import (
     Identity,
     LiveDriver,
     Occasion,
+    ReadBackDriver,
     RefusedError,
     Sample,
     UnreachableError,
@@ -57,6 +58,11 @@ class Device:
         self.driver, self._origin = driver, origin or name
         self._description = replace(station.rig.devices[name], instance=uuid.uuid4().hex)
         self._channels = {channel.quantity: channel for channel in self._description.channels}
+        self._channels |= {  # observing a control's name reads it back
+            control.name: Channel(name, control.name, control.unit, setpoint=True)
+            for control in self._description.controls
+            if control.read_back
+        }
         self._port = threading.Lock()
         self._identity = Identity("")
         self._link_s = 0.0
@@ -70,6 +76,7 @@ class Device:
         self._voided: str | None = None
         """The last holder, if its settings were lost."""
         self._actuator = Actuator(name, driver, station, self._port, fault=self._obstacle_to_acting)
+        station.read_backs[name] = self._read_back_in_turn
 
     def open(self) -> str | None:
         """Connect and identify. Returns why that failed."""
@@ -208,6 +215,9 @@ class Device:
             return Observation(reason=f"{self.name} does not read '{quantity}'. {hint}")
 
         def require_conditions(raw: bytes = b"") -> None:
+            # If making safe began meanwhile, this is not a reading of the caller's state.
+            if deadline.interrupted():
+                deadline.check(raw)
             if not self.active:
                 raise UnreachableError(self.fault, raw)
             if request.holder and (forgotten := self._forgotten()):
@@ -217,18 +227,17 @@ class Device:
             station.motions.require_running()
 
         try:
-            with nullcontext() if self._live else self._port:
+            is_control = quantity in station.rig.controls
+            with nullcontext() if self._live and not is_control else self._port:
                 if request.holder and not station.holds(self.name, request.holder):
                     raise UnreachableError(f"{request.holder} holds no lease on {self.name}")
                 require_conditions()
                 deadline.check()
                 started = station.clock.now()
-                sample = self._read(request, deadline)
-                self._read_s[quantity] = station.clock.now() - started
-                # If making safe began meanwhile, this is not a reading of the caller's state.
-                if deadline.interrupted():
-                    deadline.check(sample.raw)
+                sample = (self._read_control if is_control else self._read)(request, deadline)
                 require_conditions(sample.raw)
+            self._confirm_route(channel, sample, deadline)
+            self._read_s[quantity] = station.clock.now() - started
         except RefusedError as error:
             return Observation(
                 raw=error.raw,
@@ -251,6 +260,31 @@ class Device:
             tokens=sample.tokens,
             unbroken=sample.unbroken,
         )
+
+    def _confirm_route(self, channel: Channel, sample: Sample, deadline: Deadline) -> None:
+        """Read back the controls that routed `sample`. Call with no port in hand."""
+        for setting in channel.via:
+            if (control := self.station.rig.controls[setting.control]).read_back:
+                try:
+                    self.station.read_backs[control.device](setting, deadline)
+                except RefusedError as error:
+                    error.raw = sample.raw + error.raw
+                    raise
+
+    def _read_control(self, request: Observe, deadline: Deadline) -> Sample:
+        if (setting := self.station.commanded(request.quantity)) is None:
+            raise RefusedError(f"{request.quantity} has not been set under the present lease")
+        return Sample(setting.value, self._read_back(setting, deadline))
+
+    def _read_back_in_turn(self, setting: Setting, deadline: Deadline) -> bytes:
+        with self._port:
+            deadline.check()
+            return self._read_back(setting, deadline)
+
+    def _read_back(self, setting: Setting, deadline: Deadline) -> bytes:
+        if not isinstance(self.driver, ReadBackDriver):
+            raise RefusedError(f"the driver of {self.name} cannot read {setting.control} back")
+        return self.driver.read_back(setting, deadline)
 
     def _read(self, request: Observe, deadline: Deadline) -> Sample:
         if not self._live:

@@ -57,6 +57,8 @@ class Station:
         self.rig, self.clock = rig, clock
         self.writers: dict[str, Writer] = {}
         """By device: how to command a setting, whatever the leases say."""
+        self.read_backs: dict[str, Callable[[Setting, Deadline], bytes]] = {}
+        """By device: how to make sure that a setting still stands. It takes the device's port."""
         self.reserve: Reserve = lambda held: None
         """Takes what the rig shares with other processes, or says why it cannot."""
         self.motions = Motions(rig, clock)
@@ -156,6 +158,11 @@ class Station:
             interrupted=lambda: self._interruptions[device] != count or device in self._being_safed,
         )
         return deadline.within(timeout_s) if timeout_s > 0 else deadline
+
+    def commanded(self, control: str) -> Setting | None:
+        """Return the setting that a control acknowledged under the present lease, if any."""
+        with self._lock:
+            return self._commanded.get(control)
 
     def in_force(self, settings: Iterable[Setting]) -> bool:
         with self._lock:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from cognizer_ros.core.settings import Setting, Value
+from cognizer_ros.core.settings import Setting, Value, show_value
 from cognizer_ros.drivers.base import (
     Deadline,
     Identity,
@@ -16,6 +16,7 @@ from cognizer_ros.drivers.base import (
     UnreachableError,
     before_sending,
     keeping,
+    not_at,
 )
 from cognizer_ros.drivers.modbus.registers import Place
 from cognizer_ros.drivers.serial.bounds import Bounds
@@ -66,6 +67,13 @@ class Target:
         return self.place.encode(
             self.choices[value] if isinstance(value, str) else value / self.scale
         )
+
+    def show(self, words: list[int], unit: str) -> str:
+        """Return the setting that `words` stand for, as a user would write it."""
+        number = self.place.decode(words)
+        if not self.choices:
+            return show_value(number * self.scale, unit)
+        return next((word for word, code in self.choices.items() if code == number), f"{number}")
 
 
 @dataclass(frozen=True)
@@ -122,9 +130,16 @@ class ModbusDriver:
         if (raw := link.line.heard)[:_ECHOED] != link.sent[:_ECHOED]:
             link.distrust()
             raise RefusedError("it acknowledged another command", raw)
-        if target.read_back and (read := self.words(place, deadline)) != words:
-            problem = f"register {place.register} holds {read} after {words} was written"
-            raise RefusedError(problem, raw + link.line.heard)
+        return raw + self.read_back(setting, deadline) if target.read_back else raw
+
+    def read_back(self, setting: Setting, deadline: Deadline) -> bytes:
+        self._require_open(deadline)
+        target = self.targets[setting.control]
+        words, raw = self.words(target.place, deadline), self.link.line.heard
+        if words != target.words(setting.value):
+            with keeping(raw):
+                found = target.show(words, setting.unit)
+            raise not_at(setting, found, raw)
         return raw
 
     def losses(self, deadline: Deadline) -> int:

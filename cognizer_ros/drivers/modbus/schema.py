@@ -70,10 +70,13 @@ class _Observe(PortObserve, _Placed):
 
 class _Act(ActSection, _Placed):
     read_back: bool = True
-    """Each write is read back, and fails if it differs."""
+    """It is read back after each write, and after readings. False for one that clears itself."""
 
     def resolution(self) -> Decimal:
         return Decimal(0) if self.type == "f32" else self.scale
+
+    def is_read_back(self) -> bool:
+        return self.read_back
 
 
 class ModbusSection(PortSection):

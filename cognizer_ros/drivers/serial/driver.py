@@ -19,6 +19,7 @@ from cognizer_ros.drivers.base import (
     UnreachableError,
     before_sending,
     keeping,
+    not_at,
 )
 from cognizer_ros.drivers.serial.commands import Template
 from cognizer_ros.drivers.serial.line import SerialLine
@@ -96,8 +97,7 @@ class SerialDriver:
         return Identity(text, Standing.SIMULATED if is_mock else Standing.MEASURED)
 
     def read(self, quantity: str, deadline: Deadline) -> Sample:
-        if self._started_after != self._port.losses:
-            self.open(deadline)
+        self._require_started(deadline)
         query = self._queries[quantity]
         once = partial(self._ask if query.text else self._overhear, query, deadline)
         return sampled(once, query.samples, self._habits.conversion_s, deadline)
@@ -110,13 +110,12 @@ class SerialDriver:
         command = self._commands[setting.control]
         # During a gap, whatever the command draws comes in, and cannot pass for the read-back.
         fenced = not (command.read_back and self._port.wiring.gap_s)
-        raw = self._tell(text := command.render(setting.value), deadline, fenced=fenced)
-        if command.read_back:
-            read, heard = self._ask(command.read_back, deadline)
-            raw += heard
-            if not command.agrees(setting.value, read):
-                raise RefusedError(f"after {text} it is at {show_value(read, setting.unit)}", raw)
-        return raw
+        raw = self._tell(command.render(setting.value), deadline, fenced=fenced)
+        return self._confirm(setting, deadline, raw) if command.read_back else raw
+
+    def read_back(self, setting: Setting, deadline: Deadline) -> bytes:
+        self._require_started(deadline)
+        return self._confirm(setting, deadline)
 
     def losses(self, deadline: Deadline) -> int:
         if self._port.is_open:
@@ -126,6 +125,19 @@ class SerialDriver:
 
     def close(self) -> None:
         self._port.close()
+
+    def _require_started(self, deadline: Deadline) -> None:
+        if self._started_after != self._port.losses:
+            self.open(deadline)
+
+    def _confirm(self, setting: Setting, deadline: Deadline, earlier: bytes = b"") -> bytes:
+        """Ask for a control's value, and return the bytes heard, behind those heard `earlier`."""
+        command = self._commands[setting.control]
+        assert command.read_back
+        read, heard = self._ask(command.read_back, deadline)
+        if not command.agrees(setting.value, read):
+            raise not_at(setting, show_value(read, setting.unit), earlier + heard)
+        return earlier + heard
 
     def _identify(self, deadline: Deadline) -> str:
         if self._port.is_open and self._identified_after != self._port.losses:

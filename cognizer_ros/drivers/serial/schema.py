@@ -102,6 +102,9 @@ class _Act(ActSection):
     def resolution(self) -> Decimal:
         return Template.parse(self.command).resolution if self.command else Decimal(0)
 
+    def is_read_back(self) -> bool:
+        return self.read_back is not None
+
 
 class SerialSection(PortSection):
     write_end: _Characters = "\n"
