@@ -25,8 +25,7 @@ from cognizer_ros.core.outcome import Argument, Outcome, Trial, not_run
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Settings
 from cognizer_ros.core.tree import UNCHECKED
-from cognizer_ros.core.unit import Unit
-from cognizer_ros.core.world import World
+from cognizer_ros.core.world import Remedy, World
 from cognizer_ros.planning.prices import Prices
 from cognizer_ros.runtime.reporting import Ending, Reporter
 from cognizer_ros.store.archive import Row
@@ -39,21 +38,23 @@ class _WorldAsItWas(World):
     def __init__(self, rig: Rig) -> None:
         super().__init__(rig)
         self._up_to = math.inf
-        self._overrides_by_revision: list[Settings] = [()]
+        self._overrides_by_revision = [(self.overrides, self.claim_overrides)]
 
     def answers(self, subject: Subject) -> Mapping[str, Reading | Refusal]:
         every = super().answers(subject).items()
         return {name: r for name, r in every if isinstance(r, Reading) and r.id <= self._up_to}
 
-    def apply(self, unit: Unit, given: Settings = ()) -> None:
-        super().apply(unit, given)
-        self._overrides_by_revision.append(self.overrides)
+    def apply(self, remedy: Remedy, given: Settings = ()) -> None:
+        super().apply(remedy, given)
+        self._overrides_by_revision.append((self.overrides, self.claim_overrides))
 
     @contextmanager
     def at(self, reading: int, revision: int) -> Iterator[None]:
-        self._up_to, self.overrides = reading, self._overrides_by_revision[revision]
+        self._up_to = reading
+        self.overrides, self.claim_overrides = self._overrides_by_revision[revision]
         yield
-        self._up_to, self.overrides = math.inf, self._overrides_by_revision[-1]
+        self._up_to = math.inf
+        self.overrides, self.claim_overrides = self._overrides_by_revision[-1]
 
 
 class Recomputed:
@@ -109,7 +110,7 @@ class Recomputed:
             case {"discarded": numbers}:
                 return Discarded(tuple(claims[each] for each in numbers))
             case {"repaired": number}:
-                self._world.apply(claims[number].unit)
+                self._world.apply(self.inquiry.remedy_of(claims[number]))
                 return Repaired(claims[number])
             case {"withheld": number, "reason": reason}:
                 return RemedyWithheld(claims[number], reason)
@@ -139,5 +140,5 @@ class Recomputed:
     def _admit(
         self, claim: Obligation, trials: Sequence[Trial], argument: Argument | None
     ) -> Outcome:
-        self.inquiry.sampled.clear()  # or a step could borrow the samples of another claim
+        self.inquiry.sampled.clear()  # each step is shown other readings
         return admit(claim, trials, self.inquiry, argument)

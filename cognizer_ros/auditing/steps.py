@@ -11,7 +11,7 @@ from cognizer_ros.core.evidence import Moment, Reading, Subject
 from cognizer_ros.core.inquiry import Inquiry, Kept
 from cognizer_ros.core.obligation import WRITTEN, Key, Obligation
 from cognizer_ros.core.outcome import Trial, Unavailable
-from cognizer_ros.core.settings import Setting, Settings, State, value_of
+from cognizer_ros.core.settings import NO_SWEEP, Point, Setting, Settings, State, value_of
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.core.unit import Action, Timing, Unit
 from cognizer_ros.store.archive import Row
@@ -75,7 +75,7 @@ class Steps:
         claim = self.claim(step["claim"], step)
         return claim.narrowed(tuple(claim.breadth[place] for place in step["points"]))
 
-    def trial(self, step: Step, points: Sequence[Settings]) -> Trial:
+    def trial(self, step: Step, points: Sequence[Point]) -> Trial:
         state = self._states[step["in"]]
         gaps = step.get("gaps", ())
         return Trial(
@@ -87,13 +87,17 @@ class Steps:
             remark=step.get("remark", ""),
             samples=tuple(self.trial(sample, points) for sample in step.get("samples", ())),
             at_s=step.get("at_s", 0.0),
+            asked_s=step.get("asked_s"),
+            unseen_s=step.get("unseen_s", 0.0),
         )
 
     def kept(self, step: Step) -> tuple[Key, Kept]:
         claim = self.claims[step["kept"]] if step["kept"] else None
         formulas = claim.unit.record if claim else self._inquiry.task.record
         terms = Standing.parse(step["standing"]), step["breadth"]
-        return claim.key if claim else (), Kept(formulas, self.trial(step["trial"], [()]), *terms)
+        return claim.key if claim else (), Kept(
+            formulas, self.trial(step["trial"], [NO_SWEEP]), *terms
+        )
 
     def _subject(self, name: str, held: int | list[int], usual: State) -> Subject:
         if isinstance(held, int):

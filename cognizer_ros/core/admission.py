@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from cognizer_ros.core.evidence import ANY_MOMENT, Reading, Refusal
+from cognizer_ros.core.evidence import Reading, Refusal
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Argument, Basis, Outcome, Trial
 from cognizer_ros.core.report import Status
-from cognizer_ros.core.settings import Settings, show_estimate, show_settings
+from cognizer_ros.core.settings import Point, show_estimate, show_settings
 from cognizer_ros.core.totals import most_telling, totals_over
 from cognizer_ros.core.weighing import Weighing, agreement
 from cognizer_ros.core.window import Window
@@ -84,7 +84,7 @@ def _is_of(claim: Obligation, trial: Trial, inquiry: Inquiry) -> bool:
     subjects = (trial.subjects[q] for q in claim.unit.quantities if q in trial.subjects)
     waited = not claim.timing or trial.blocked is not None
     return trial.state == state and all(
-        subject.state == state and (waited or subject.moment != ANY_MOMENT) for subject in subjects
+        subject.state == state and (waited or subject.moment.occasion) for subject in subjects
     )
 
 
@@ -100,15 +100,13 @@ def _entails(argument: Argument, claim: Obligation) -> bool:
 
 
 def admit_sample(claim: Obligation, sample: Trial, inquiry: Inquiry) -> Outcome:
-    moment = sample.subjects[claim.unit.quantities[0]].moment
-    if moment not in inquiry.sampled:
-        inquiry.sampled[moment] = _admit_trial(claim, sample, inquiry)
-    return inquiry.sampled[moment]
+    key = claim.key, (*sample.subjects.values(),)
+    if key not in inquiry.sampled:
+        inquiry.sampled[key] = _admit_trial(claim, sample, inquiry)
+    return inquiry.sampled[key]
 
 
-def _admit_across(
-    claim: Obligation, trials: list[Trial], inquiry: Inquiry
-) -> dict[Settings, Outcome]:
+def _admit_across(claim: Obligation, trials: list[Trial], inquiry: Inquiry) -> dict[Point, Outcome]:
     """Each point with the totals of all, the most telling first.
 
     Only a fair point counts, and only with the readings that would confirm a failure.
@@ -131,7 +129,8 @@ def _admit_across(
 def _admit_point(claim: Obligation, trial: Trial, inquiry: Inquiry) -> Outcome:
     watched = claim.timing.watch_s and not trial.blocked
     outcome = (_admit_watch if watched else _admit_trial)(claim, trial, inquiry)
-    remarks = [trial.remark, f"at {show_settings(trial.point)}" if trial.point else ""]
+    swept, again = show_settings(trial.point.settings), " again" * bool(trial.point.repeat)
+    remarks = [trial.remark, f"at {swept}{again}" if swept else ""]
     if any(remarks):
         return replace(outcome, reason=f"{outcome.reason} ({'; '.join(filter(None, remarks))})")
     return outcome
@@ -141,7 +140,7 @@ def _admit_watch(claim: Obligation, trial: Trial, inquiry: Inquiry) -> Outcome:
     window = Window(claim.timing)
     parts = [admit_sample(claim, sample, inquiry) for sample in trial.samples]
     for sample, part in zip(trial.samples, parts, strict=True):
-        window.see(sample.at_s, part.status, part.reason)
+        window.see_sample(sample, part.status, part.reason)
     ran = any(part.status is not Status.NOT_RUN for part in parts)
     # A recording's samples are picked from many, so their number and spacing say nothing.
     is_digest = parts and not any(s.moment.watched for s in trial.subjects.values())

@@ -9,6 +9,7 @@ from cognizer_ros.core.evidence import Reading
 from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Outcome
 from cognizer_ros.core.rig import Rig
+from cognizer_ros.core.settings import Settings
 from cognizer_ros.core.unit import Backbone, Unit
 
 
@@ -29,6 +30,8 @@ class Anchor:
     """Nothing could measure the question at any price."""
     seen: Callable[[str], Reading | None] = lambda quantity: None
     """What is on record of a quantity in the question's state, whoever asked for it."""
+    want_permit: Callable[[Settings], None] = lambda settings: None
+    """Notes settings that an experiment here would need, and the task does not permit."""
     tried: tuple[str, ...] = ()
     """Backbones that were discarded here."""
 

@@ -9,14 +9,17 @@ from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.needs import All, Record
 from cognizer_ros.core.notes import Checked, Opened
 from cognizer_ros.core.obligation import Obligation
-from cognizer_ros.core.outcome import Outcome, not_run
+from cognizer_ros.core.outcome import Outcome, Unavailable, not_run
 from cognizer_ros.core.precedence import stages
+from cognizer_ros.core.recording import keep_for_task
 from cognizer_ros.core.unit import Backbone
 
 OUTDATED = "outdated by a remedy"
 STOPPED = "the run stopped at the first refuted claim"
-_Errand = Callable[[], Awaitable[object]]
-_Work = Callable[[Obligation], Awaitable[Outcome]]
+
+Errand = Callable[[], Awaitable[object]]
+Work = Callable[[Obligation], Awaitable[Outcome]]
+Diagnose = Callable[[Obligation, Outcome], Awaitable[None]]
 
 
 class Chain:
@@ -30,10 +33,8 @@ class Chain:
         self._inquiry = inquiry
         self._revisions: dict[Obligation, int] = {}
         self._by_name = {claim.unit.name: claim for claim in claims}
-
-    @property
-    def gates(self) -> list[Obligation]:
-        return [claim for claim in self.claims if claim.unit.gate]
+        self._releases: dict[tuple[str, ...], int] = {}
+        """Claims that come `after` the same ones start together, and may share readings."""
 
     def failed(self) -> list[Obligation]:
         return [c for c in self.claims if c in self.outcomes and self.outcomes[c].failed]
@@ -46,44 +47,69 @@ class Chain:
         )
 
     async def note(self, claim: Obligation, outcome: Outcome) -> Outcome:
-        self._revisions[claim] = self._inquiry.world.revision
-        self.outcomes[self._by_name.get(claim.unit.name, claim) if claim.gated else claim] = outcome
+        own = self._by_name.get(claim.unit.name, claim)
+        own = own if own.key == claim.key else claim
+        self._revisions[own], self.outcomes[own] = self._inquiry.world.revision, outcome
         await Record(Checked(claim, outcome))
         return outcome
 
-    async def run(self, work: _Work, beside: _Errand | None = None) -> None:
-        """Apply `work` to each claim that the rules allow to run.
-
-        `beside` may be done among the last of them, which saves a return to their states.
-        """
+    async def run(self, work: Work, diagnose: Diagnose | None = None) -> None:
+        """Apply `work` to each claim that the rules let run, and `diagnose` to each failure."""
         revision = self._inquiry.world.revision
-        self.outcomes.clear()
-        self._revisions.clear()
-        self.looked_on.clear()
+        for kept in (self.outcomes, self._revisions, self.looked_on, self._releases):
+            kept.clear()
         self.blocked, may_look = None, False
         for units in (ordered := stages([claim.unit for claim in self.claims])):
             stage = [self._by_name[unit.name] for unit in units]
             if not self.blocked:
-                is_free_end = units is ordered[-1] and not (units[0].gate or units[0].do)
-                await self._work_through(stage, work, beside if is_free_end else None)
+                records = units is ordered[-1] and self._may_record_beside(stage)
+                await self._work_through(stage, work, diagnose, records=records)
                 self.blocked = self._blocker(stage, revision)
                 may_look = units[0].gate and self.blocked != OUTDATED
             elif may_look:
                 # A dead sensor leaves its gate open, and only looking on can name it.
-                self.looked_on.update(passive := [*filter(self._is_passive, stage)])
-                await self._work_through(passive, lambda claim: work(replace(claim, gated=True)))
+                passive = self._looking_on([*filter(self._is_passive, stage)])
+                await self._work_through(passive, work, diagnose)
             may_look = may_look and not units[0].do and not any(map(self._refutes, stage))
             for claim in stage:
                 if claim not in self.outcomes:
                     await self.note(claim, not_run(self.blocked or STOPPED))
 
+    async def record(self) -> None:
+        """Keep the task's own `record`, but enter no state that a claim has held back."""
+        inquiry, outcomes = self._inquiry, self.outcomes.values()
+        if self.blocked not in (None, STOPPED) or not self._gates_passed():
+            return
+        trials = (trial for outcome in outcomes for trial in outcome.trials if not trial.blocked)
+        was_entered = inquiry.task_state in (inquiry.safe_state, *(t.state for t in trials))
+        is_open = was_entered or all(outcome.trials and not outcome.failed for outcome in outcomes)
+        held_back = Unavailable("a claim did not pass, so the task's own state was not entered")
+        await keep_for_task(inquiry, None if is_open else held_back)
+
+    def _may_record_beside(self, stage: list[Obligation]) -> bool:
+        """Recording among the last claims saves a return to their state."""
+        inquiry, first = self._inquiry, stage[0]
+        if not inquiry.task.record or first.parent or first.unit.gate or first.unit.do:
+            return False
+        state = inquiry.task_state
+        return any(state in inquiry.states(claim) for claim in stage if not claim.unit.after)
+
+    def _gates_passed(self) -> bool:
+        gates = (claim for claim in self.claims if claim.unit.gate)
+        return all(gate in self.outcomes and self.outcomes[gate].passed for gate in gates)
+
     async def _work_through(
-        self, stage: list[Obligation], work: _Work, beside: _Errand | None = None
+        self,
+        stage: list[Obligation],
+        work: Work,
+        diagnose: Diagnose | None,
+        *,
+        records: bool = False,
     ) -> None:
         place = {claim.unit.name: index for index, claim in enumerate(stage)}
-        attempts: list[_Errand] = [partial(self._attempt, claim, work) for claim in stage]
+        attempts: list[Errand] = [partial(self._attempt, c, work, diagnose) for c in stage]
         await All(
-            [*attempts, beside] if beside else attempts,
+            [*attempts, partial(keep_for_task, self._inquiry)] if records else attempts,
             after={
                 index: [place[name] for name in claim.unit.after if name in place]
                 for index, claim in enumerate(stage)
@@ -94,24 +120,38 @@ class Chain:
 
     def _is_passive(self, claim: Obligation) -> bool:
         """Whether it can be checked with nothing set or done."""
-        inquiry, unit = self._inquiry, claim.unit
-        quantities = (q for expression in unit.expressions for q in expression.quantities)
-        channels = (c for q in quantities for c in inquiry.rig.channels.get(q, ()))
+        inquiry, world = self._inquiry, self._inquiry.world
         return (
-            not unit.do
-            and not inquiry.world.overrides
-            and not any(channel.via for channel in channels)
+            not claim.unit.do
+            and not (world.overrides or world.claim_overrides)
+            and not inquiry.is_routed(claim.unit)
             and all(state == inquiry.safe_state for state in inquiry.states(claim))
         )
 
-    async def _attempt(self, claim: Obligation, work: _Work) -> bool:
+    def _looking_on(self, passive: list[Obligation]) -> list[Obligation]:
+        self.looked_on.update(passive)
+        return [replace(claim, gated=True) for claim in passive]
+
+    async def _attempt(self, claim: Obligation, work: Work, diagnose: Diagnose | None) -> bool:
         """True if the run need go no further."""
-        for name in claim.unit.after:
+        if not (ready := await self._released(claim)):
+            return False
+        if (outcome := await work(ready)).failed and diagnose:
+            await diagnose(ready, outcome)
+        return self._refutes(self._by_name[claim.unit.name])
+
+    async def _released(self, claim: Obligation) -> Obligation | None:
+        """Return `claim`, held to readings begun from now on, if those that it follows passed."""
+        after = claim.unit.after
+        for name in after:
             if not ((earlier := self.outcomes.get(self._by_name[name])) and earlier.passed):
                 await self.note(claim, not_run(f"'{name}' did not pass"))
-                return False
-        await work(claim)
-        return self._refutes(claim)
+                return None
+        if not after or claim.is_proposed:
+            return claim
+        if after not in self._releases:
+            self._releases[after] = next(self._inquiry.occasions)
+        return claim.measured_after(self._releases[after])
 
     def _refutes(self, claim: Obligation) -> bool:
         outcome = self.outcomes.get(claim)

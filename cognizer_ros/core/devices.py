@@ -109,6 +109,12 @@ class Control:
             raise InputError(f"{self.name} cannot be set to {shown}. Use a multiple of {step}.")
         return Setting(self.name, value, self.unit)
 
+    @cached_property
+    def channel(self) -> Channel:
+        """How its setting is read back."""
+        price_s = max(0.0, self.price_s - self.settle_s)
+        return Channel(self.device, self.name, self.unit, setpoint=True, price_s=price_s)
+
     @property
     def is_goal(self) -> bool:
         return self.safe == CANCEL and bool(self.max_time_s)

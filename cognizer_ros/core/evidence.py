@@ -22,9 +22,13 @@ class Moment(NamedTuple):
     """The samples of this occasion also account for what came between them."""
     mark: bool = False
     """A relative quantity counts from here."""
+    after: int = 0
+    """An occasion that it was begun after. Without another, it is a plain read to the planner."""
 
 
 ANY_MOMENT = Moment()
+READ_BACK = Moment(occasion=-1)
+"""Of a setting that is read back. The answer is never evidence."""
 
 
 class Subject(NamedTuple):
@@ -54,6 +58,10 @@ class Reading:
     source_run: str = ""
     """The earlier run that took it, `age_s` before this one used it."""
     age_s: float = 0.0
+    asked_s: float = 0.0
+    """It was taken between this time and `at_s`."""
+    unbroken: bool = False
+    """Its driver saw every value since the sample before it in the same watch."""
 
     @property
     def error(self) -> Decimal:

@@ -3,21 +3,29 @@
 from dataclasses import replace
 from functools import partial
 
-from cognizer_ros.core.acting import perform
+from cognizer_ros.core.acting import perform, without_acting
 from cognizer_ros.core.admission import admit
 from cognizer_ros.core.attending import attend
-from cognizer_ros.core.gathering import gather_now
+from cognizer_ros.core.entering import enter
+from cognizer_ros.core.gathering import gather, gather_now
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.needs import All, Read
-from cognizer_ros.core.obligation import Obligation
+from cognizer_ros.core.obligation import WRITTEN, Obligation
 from cognizer_ros.core.outcome import Outcome, Trial, Unavailable, not_run
 from cognizer_ros.core.permission import forbidden
+from cognizer_ros.core.read_back import confirm_settings
 from cognizer_ros.core.recording import keep_for_claim
-from cognizer_ros.core.settings import Settings
+from cognizer_ros.core.settings import Point
 from cognizer_ros.core.weighing import Weighing
 
+_OFF_THE_PATH = Unavailable(
+    "the bench was made safe in between, which the task does not write, so a pass proves nothing",
+    attempted=True,
+)
 
-async def check(claim: Obligation, inquiry: Inquiry) -> Outcome:
+
+async def check(claim: Obligation, inquiry: Inquiry, *, past_failure: bool = False) -> Outcome:
+    """With `past_failure`, a sweep in the written order goes on behind a point that failed."""
     if objection := _impermissible(claim, inquiry):
         return not_run(objection)
     if claim.unit.check.totals:
@@ -25,7 +33,13 @@ async def check(claim: Obligation, inquiry: Inquiry) -> Outcome:
     if inquiry.replay:
         await keep_for_claim(claim, replayed := inquiry.replay(claim), inquiry)
         return admit(claim, [replayed], inquiry)
-    return await _inherited(claim, inquiry) or await _measure(claim, inquiry)
+    if outcome := await _inherited(claim, inquiry):
+        return outcome
+    outcome = await _measure(claim, inquiry, past_failure=past_failure)
+    is_off_the_path = inquiry.inherited and inquiry.inherited.has_left_the_path
+    if is_off_the_path and outcome.passed and not (claim.parent or claim.unit.gate):
+        return admit(claim, [replace(t, blocked=_OFF_THE_PATH) for t in outcome.trials], inquiry)
+    return outcome
 
 
 async def _inherited(claim: Obligation, inquiry: Inquiry) -> Outcome | None:
@@ -35,7 +49,10 @@ async def _inherited(claim: Obligation, inquiry: Inquiry) -> Outcome | None:
     if trials := inherited.trials.get(claim.key):
         outcome = admit(claim, trials, inquiry)
         if claim.unit.do:
+            is_first_time = claim.key not in inquiry.performed
             inquiry.performed[claim.key] = {(trial.point, 0): trial for trial in trials}
+            if is_first_time and outcome.passed and inherited.has_left_the_path:
+                await _require_effect(claim, trials[-1], inquiry)
         elif (
             claim.unit.gate
             and outcome.passed
@@ -53,26 +70,80 @@ async def _inherited(claim: Obligation, inquiry: Inquiry) -> Outcome | None:
     return None
 
 
-async def _measure(claim: Obligation, inquiry: Inquiry) -> Outcome:
+async def _require_effect(claim: Obligation, trial: Trial, inquiry: Inquiry) -> None:
+    """Stop a resumed procedure unless what its last `do` achieved has outlasted the safe state."""
+    procedure, inherited = inquiry.procedure, inquiry.inherited
+    assert procedure and inherited
+    last = [each.key for each in procedure.claims if each.key in inherited.past][-1:]
+    if [claim.key] != last or await enter(claim, trial.point, inquiry):
+        return
+    now = {**trial.subjects, **inquiry.trial(claim, trial.point).subjects}
+    again = Trial(trial.point, trial.state, now)
+    again = await gather(again, lambda t: Weighing(claim, t, inquiry).wanted())
+    if not Weighing(claim, again, inquiry).truth:
+        procedure.stop(f"'{claim.unit.name}' no longer holds since the bench was made safe")
+
+
+async def _measure(claim: Obligation, inquiry: Inquiry, *, past_failure: bool = False) -> Outcome:
+    unit = claim.unit
+    # Under `--all` too, a step stops at a failure, so that this is looked into in its own state.
+    pauses = inquiry.procedure and not (claim.parent or past_failure or unit.check.totals)
+    stops = pauses or not inquiry.policy.settle_all or unit.gate
+
     def ends_it(trial: Trial) -> bool:
-        narrowed = claim.narrowed((trial.point,))
-        return not inquiry.policy.settle_all and admit(narrowed, [trial], inquiry).failed
+        return bool(stops) and admit(claim.narrowed((trial.point,)), [trial], inquiry).failed
 
     trials: list[Trial] = []
-    if claim.unit.do:
-        for point in claim.points:  # nothing is reordered across a `do`
-            is_new = (point, inquiry.world.revision) not in inquiry.performed.get(claim.key, {})
-            trials.append(await perform(claim, point, inquiry))
-            if is_new:
-                await keep_for_claim(claim, trials[-1], inquiry)
-            if trials[-1].blocked or ends_it(trials[-1]):
+    if unit.do or inquiry.procedure or len(claim.points) == 1:
+        for point in claim.points:
+            trials.append(trial := await _trial(claim, point, inquiry))
+            is_last = len(trials) == len(claim.points)
+            if is_last or (unit.do and trial.blocked) or ends_it(trial):
                 break
-    elif len(claim.points) == 1:
-        trials.append(await _look(claim, claim.points[0], inquiry))
     else:
         looks = [partial(_look, claim, point, inquiry) for point in claim.points]
         trials.extend(trial for trial in await All(looks, until=ends_it) if trial)
     return admit(claim, trials, inquiry)
+
+
+async def _trial(claim: Obligation, point: Point, inquiry: Inquiry) -> Trial:
+    """Return the trial of one point. In the written order, each is made once, in its own visit."""
+    take, world = _act if claim.unit.do else _look, inquiry.world
+    if not (procedure := inquiry.procedure):
+        return await take(claim, point, inquiry)
+    key = claim.key, point, world.revision
+    if (trial := procedure.trials.get(key)) and not trial.is_overdue:
+        return trial
+    if trial and not all(map(world.is_current, trial.subjects.values())):
+        return trial.no_longer_awaited()
+    trial = await take(claim, point, inquiry)
+    while trial.is_overdue and len(claim.points) > 1 and not claim.unit.do:
+        trial = await take(claim, point, inquiry)  # there is no coming back for it
+    procedure.trials[key] = trial
+    return trial
+
+
+async def _act(claim: Obligation, point: Point, inquiry: Inquiry) -> Trial:
+    if trial := without_acting(claim, point, inquiry):
+        return trial
+    obstacle = await _closed_gate(claim, inquiry) if claim.is_proposed else None
+    if obstacle := obstacle or await enter(claim, point, inquiry):
+        return replace(inquiry.trial(claim, point), blocked=obstacle)
+    trial = await perform(claim, point, inquiry)
+    await keep_for_claim(claim, trial, inquiry)
+    return trial
+
+
+async def _closed_gate(claim: Obligation, inquiry: Inquiry) -> Unavailable | None:
+    """Measure the gates anew ahead of an action that the task did not write at this place."""
+    for gate in (each.unit for each in inquiry.objective if each.gated):
+        if gate.do:
+            return Unavailable(f"gate '{gate.name}' has a `do`, so it cannot be checked again")
+        again = claim.child(replace(gate, record=()), 0, WRITTEN, argued=False)
+        now = await _measure(again.measured_after(next(inquiry.occasions)), inquiry)
+        if not now.passed:
+            return Unavailable(f"gate '{gate.name}' no longer passes: {now.reason}")
+    return None
 
 
 async def check_patiently(claim: Obligation, inquiry: Inquiry) -> Outcome:
@@ -95,9 +166,11 @@ def _impermissible(claim: Obligation, inquiry: Inquiry) -> str | None:
     unit, parent = claim.unit, claim.parent
     if parent is None:
         return None
-    bounds = inquiry.task, inquiry.rig, inquiry.world.overrides
+    bounds = inquiry.task, inquiry.rig, inquiry.state(parent, parent.points[0]).settings
     if claim.is_proposed and (reason := forbidden(unit, parent, *bounds)):
         return reason
+    if claim.is_proposed and unit.do and inquiry.inherited and inquiry.inherited.begun:
+        return "a resumed run does nothing again"
     states = set(inquiry.states(claim))
     if parent.gated and (unit.do or not states <= set(inquiry.states(parent))):
         return "nothing is set or done under a gate that has not passed"
@@ -110,8 +183,11 @@ def _impermissible(claim: Obligation, inquiry: Inquiry) -> str | None:
     return None
 
 
-async def _look(claim: Obligation, point: Settings, inquiry: Inquiry) -> Trial:
+async def _look(claim: Obligation, point: Point, inquiry: Inquiry) -> Trial:
+    obstacle = await enter(claim, point, inquiry)
     trial = inquiry.trial(claim, point)
+    if obstacle:
+        return replace(trial, blocked=obstacle)
     if claim.timing:
         trial = await attend(claim, trial, inquiry)
     else:
@@ -122,4 +198,4 @@ async def _look(claim: Obligation, point: Settings, inquiry: Inquiry) -> Trial:
             claim.unit.quantities,
         )
     await keep_for_claim(claim, trial, inquiry)
-    return trial
+    return await confirm_settings(claim, trial, inquiry)

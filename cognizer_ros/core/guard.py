@@ -17,6 +17,8 @@ class Guard:
     operands: Mapping[str, Operand]
     """What was read then."""
     moment: Moment
+    polled: frozenset[str] = frozenset()
+    """The names of the channels whose drivers do not notice by themselves that they fell silent."""
 
     def trips(self, spans: Spans) -> bool:
         """Whether it may hold, given the latest values. In doubt, the action ends."""

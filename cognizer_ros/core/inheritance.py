@@ -21,6 +21,8 @@ class Inheritance:
     trials: Mapping[Key, tuple[Trial, ...]] = field(default_factory=dict)
     readings: tuple[Reading, ...] = ()
     """Numbered from 1. Their epochs are over."""
+    has_left_the_path: bool = False
+    """The bench was away from safe at the last `do`, so making it safe was a step not written."""
 
     def has_begun(self, unit: Unit) -> bool:
         return unit.do is not None and (unit.name, show_settings(unit.do.settings)) in self.begun

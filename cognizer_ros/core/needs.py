@@ -50,8 +50,22 @@ class Read(Need[Unavailable | None]):
 
 
 @dataclass(frozen=True, eq=False)
+class Enter(Need[Unavailable | None]):
+    """Begin a visit to `state`, once the present one has no work left and all earlier are over."""
+
+    claim: Obligation | None
+    state: State
+    visit: int | None
+    """Its number in the procedure. Diagnosis has none, and comes after all that have."""
+    anew: bool = False
+    """Even in the present state, no earlier reading may serve it."""
+    is_passive: bool = False
+    """It joins the visit if another need makes it, and is declined otherwise."""
+
+
+@dataclass(frozen=True, eq=False)
 class Reach(Need[Unavailable | float]):
-    """Be in `state`, with time for `claim` to hold and watch. Gives how long it has lasted."""
+    """Be in `state`, with time for `claim` to hold and watch. Gives when it had settled."""
 
     claim: Obligation
     state: State
@@ -59,7 +73,7 @@ class Reach(Need[Unavailable | float]):
 
 @dataclass(frozen=True, eq=False)
 class Pause(Need[float]):
-    """Stay in the present state. Gives the time spent by then."""
+    """Stay in the present state. Gives the time on the run's clock by then."""
 
     seconds: float
 

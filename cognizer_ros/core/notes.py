@@ -29,6 +29,14 @@ class Discarded:
 
 
 @dataclass(frozen=True, slots=True)
+class Begun:
+    """A `do`, or a remedy by hand, is about to start. A resumed run must never do it again."""
+
+    claim: str
+    action: str
+
+
+@dataclass(frozen=True, slots=True)
 class Repaired:
     claim: Obligation
 
@@ -46,4 +54,4 @@ class Voided:
     reason: str
 
 
-Note = Opened | Checked | CheckedWhole | Discarded | Repaired | RemedyWithheld | Voided
+Note = Opened | Checked | CheckedWhole | Discarded | Begun | Repaired | RemedyWithheld | Voided

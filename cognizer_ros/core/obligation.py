@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from cognizer_ros.core.settings import Settings, joined, overlay, without
+from cognizer_ros.core.evidence import ANY_MOMENT, Moment
+from cognizer_ros.core.settings import Point, Settings, joined, overlay, without
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.core.task import Task
 from cognizer_ros.core.unit import Timing, Unit
@@ -19,15 +20,17 @@ class Obligation:
     key: Key
     parent: "Obligation | None"
     given: Settings
-    points: tuple[Settings, ...]
+    points: tuple[Point, ...]
     """The swept settings that it speaks of, its ancestors' included. No remedy overrides these."""
-    breadth: tuple[Settings, ...]
+    breadth: tuple[Point, ...]
     """Its points before any narrowing. A total is always across all of them."""
     standing: Standing
     gated: bool
     """It is a gate or lies under one."""
     argued: bool
     """It is checked in place of a measurement that cannot be afforded."""
+    moment: Moment = ANY_MOMENT
+    """Keeps its readings apart from those begun before the claims that it comes `after` passed."""
 
     @property
     def timing(self) -> Timing:
@@ -55,14 +58,17 @@ class Obligation:
             yield self.parent
             yield from self.parent.ancestors()
 
-    def narrowed(self, points: tuple[Settings, ...]) -> "Obligation":
+    def narrowed(self, points: tuple[Point, ...]) -> "Obligation":
         return replace(self, points=points)
 
+    def measured_after(self, occasion: int) -> "Obligation":
+        return replace(self, moment=Moment(after=occasion))
+
     def child(self, unit: Unit, position: int, backbone: str, *, argued: bool) -> "Obligation":
-        inherited = ((),) if unit.gate else self.points
+        inherited = (Point(),) if unit.gate else self.points
         given = unit.given if unit.gate else overlay(self.given, unit.given)
         combined = (
-            joined(without(outer, unit.given), inner, given)
+            Point(joined(without(outer.settings, unit.given), inner.settings, given), inner.repeat)
             for outer in inherited
             for inner in unit.grid
         )
@@ -77,6 +83,7 @@ class Obligation:
             standing=self.standing if unit.standing is None else unit.standing,
             gated=self.gated or unit.gate,
             argued=argued,
+            moment=self.moment,
         )
 
 

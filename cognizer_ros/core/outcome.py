@@ -1,14 +1,14 @@
 """How a check ends."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from cognizer_ros.core.checks.check import Operands
 from cognizer_ros.core.evidence import Reading, Subject
 from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.report import Status, Verdict
-from cognizer_ros.core.settings import Settings, State
+from cognizer_ros.core.settings import Point, State
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +29,7 @@ class Unavailable:
 class Trial:
     """One point of a unit, and where its evidence is to be found. It holds no verdict."""
 
-    point: Settings
+    point: Point
     state: State
     subjects: Mapping[str, Subject]
     """By the name that the check uses."""
@@ -44,8 +44,21 @@ class Trial:
     """Of a watch. Its own subjects are those of the last."""
     at_s: float = 0.0
     """Of a sample: when it was complete, counted from the start of the watch."""
+    asked_s: float | None = None
+    """Of a sample: when it was requested. `None` where `at_s` is its exact moment."""
+    unseen_s: float = 0.0
+    """Of a sample: the length of a gap ahead of it that is too long to allow."""
     totals: Operands | None = None
     """Across the sweep that it is a point of. Admission works them out anew."""
+
+    @property
+    def is_overdue(self) -> bool:
+        return any(gap.overdue for gap in self.gaps.values())
+
+    def no_longer_awaited(self) -> "Trial":
+        """Return it with its overdue reads given up, since its state has been left."""
+        gaps = {key: replace(gap, overdue=False) for key, gap in self.gaps.items()}
+        return replace(self, gaps=gaps)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +67,7 @@ class Argument:
 
     backbone: str
     entails: bool
-    points: tuple[Settings, ...]
+    points: tuple[Point, ...]
     premises: tuple["Outcome", ...]
 
 
@@ -75,7 +88,7 @@ class Outcome:
     trials: tuple[Trial, ...] = ()
     telling: Trial | None = None
     """The counterexample of a failure, or the first point left open."""
-    unaffordable: tuple[Settings, ...] = ()
+    unaffordable: tuple[Point, ...] = ()
     """The points that are open for lack of budget."""
     argument: Argument | None = None
     basis: Basis | None = None
@@ -95,8 +108,7 @@ class Outcome:
 
     @property
     def is_overdue(self) -> bool:
-        gaps = (gap for trial in self.trials for gap in trial.gaps.values())
-        return not self.is_settled and any(gap.overdue for gap in gaps)
+        return not self.is_settled and any(trial.is_overdue for trial in self.trials)
 
     @property
     def verdict(self) -> Verdict:

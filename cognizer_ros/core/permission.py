@@ -12,27 +12,42 @@ from cognizer_ros.core.unit import Unit
 
 
 def forbidden(
-    unit: Unit, parent: Obligation, task: Task, rig: Rig, remedies: Settings
+    unit: Unit, parent: Obligation, task: Task, rig: Rig, present: Settings
 ) -> str | None:
-    """Why a proposed `unit` may not be checked beneath `parent`, with `remedies` in force."""
+    """Return why a proposed `unit` may not be checked beneath `parent`, in the `present` state."""
     if unnamed := unit.controls - set(task.named):
         return f"it needs {min(unnamed)}, which the task does not name"
+    lacking = unpermitted(unit, parent, task, rig, present)
+    return f"the task does not permit {lacking[0]}" if lacking else None
+
+
+def unpermitted(
+    unit: Unit, parent: Obligation, task: Task, rig: Rig, present: Settings
+) -> Settings:
+    """Return what a proposed `unit` would set, do or keep moving, and has no `permit` for."""
     permitted = {permit.control for permit in task.permits}
-    for setting in (*parent.given, *(s for point in parent.points for s in point)):
-        moves = rig.controls[setting.control].max_time_s and not rig.is_safe(setting)
-        if moves and setting.control not in permitted:
-            return f"it would keep {setting}, which the task does not permit"
-    is_repeat = parent.unit.repeatable and not parent.is_proposed and unit.do == parent.unit.do
-    acted = unit.do.settings if unit.do and not is_repeat else ()
-    if unpermitted := {setting.control for setting in acted} - permitted:
-        return f"it acts on {min(unpermitted)}, which the task does not permit"
-    swept = (setting for axis in unit.sweep for setting in axis)
-    return out_of_bounds((*unit.given, *swept, *acted), task, rig, remedies)
+    inherited = (*parent.given, *(s for point in parent.points for s in point.settings))
+    moving = (s for s in inherited if rig.controls[s.control].max_time_s and not rig.is_safe(s))
+    arranged = (*unit.given, *(setting for axis in unit.sweep for setting in axis))
+    acted = unit.do.settings if unit.do and not is_repeat(unit, parent) else ()
+    changed = (*(setting for setting in arranged if setting not in present), *acted)
+    return (*(s for s in moving if s.control not in permitted), *beyond_permits(changed, task))
 
 
-def out_of_bounds(settings: Settings, task: Task, rig: Rig, remedies: Settings = ()) -> str | None:
-    outside = (s for s in settings if not _is_permitted(s, task, rig, remedies))
-    return next((f"the task does not permit {setting}" for setting in outside), None)
+def is_repeat(unit: Unit, parent: Obligation) -> bool:
+    """Return whether `unit` does the `repeatable` action of the written claim above it."""
+    is_same = unit.do is not None and unit.do == parent.unit.do
+    return is_same and parent.unit.repeatable and not parent.is_proposed
+
+
+def beyond_permits(settings: Settings, task: Task) -> Settings:
+    permits = {permit.control: permit.values for permit in task.permits}
+    return tuple(
+        setting
+        for setting in settings
+        if setting.control not in permits
+        or (permits[setting.control] and not _is_among(setting.value, permits[setting.control]))
+    )
 
 
 def as_permits(wanted: Mapping[str, Collection[Value]], rig: Rig) -> Settings:
@@ -71,18 +86,6 @@ def within_reach(rig: Rig, settable: Collection[str], barred: Collection[str] = 
         )
         for device in rig.devices.values()
     )
-
-
-def _is_permitted(setting: Setting, task: Task, rig: Rig, remedies: Settings) -> bool:
-    """Without a permit, no further from safe than the task goes itself, and nothing that lasts."""
-    control = rig.controls[setting.control]
-    for permit in task.permits:
-        if permit.control == control.name:
-            return not permit.values or _is_among(setting.value, permit.values)
-    if control.safe is None or control.max_time_s:
-        return rig.is_safe(setting)
-    in_force = (remedy.value for remedy in remedies if remedy.control == control.name)
-    return _is_among(setting.value, {control.safe, *task.written.get(control.name, ()), *in_force})
 
 
 def _is_among(value: Value, known: Collection[Value]) -> bool:

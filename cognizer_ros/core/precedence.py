@@ -13,6 +13,22 @@ class PrecedenceError(InputError):
         self.unit = unit
 
 
+def written_order(units: Sequence[Unit]) -> list[Unit]:
+    """Return gates first, then the rest as written. One that comes `after` a later one waits."""
+    done: dict[str, Unit] = {}
+    waiting: dict[str, list[Unit]] = {}
+    for unit in sorted(units, key=lambda unit: not unit.gate):
+        ready = [unit]
+        while ready:
+            each = ready.pop()
+            if awaited := next((name for name in each.after if name not in done), None):
+                waiting.setdefault(awaited, []).append(each)
+            else:
+                done[each.name] = each
+                ready += reversed(waiting.pop(each.name, ()))
+    return [*done.values()]
+
+
 def stages(units: Sequence[Unit]) -> list[list[Unit]]:
     """Each gate alone and first, each `do` alone and in its place, the others free between them.
 

@@ -10,26 +10,33 @@ from cognizer_ros.core.gathering import gather_now
 from cognizer_ros.core.inquiry import Inquiry, Kept
 from cognizer_ros.core.needs import Read
 from cognizer_ros.core.obligation import Obligation
-from cognizer_ros.core.outcome import Trial
+from cognizer_ros.core.outcome import Trial, Unavailable
+from cognizer_ros.core.read_back import confirm_settings
 from cognizer_ros.core.report import Recorded
 from cognizer_ros.core.rig import operands
-from cognizer_ros.core.settings import State, overlay
+from cognizer_ros.core.settings import NO_SWEEP
 from cognizer_ros.core.totals import totals_over
 from cognizer_ros.core.weighing import agreement
+from cognizer_ros.core.world import TASK
 
 
-async def keep_for_task(inquiry: Inquiry) -> None:
+async def keep_for_task(inquiry: Inquiry, obstacle: Unavailable | None = None) -> None:
+    """With an `obstacle`, nothing is read and the record says why."""
     if formulas := inquiry.task.record:
-        given = overlay(inquiry.task.given, inquiry.world.overrides)
-        trial = Trial((), State(overlay(inquiry.safe_state.settings, given)), {})
-        await _keep(None, Kept(formulas, trial, inquiry.task.standing, 1), ANY_MOMENT, inquiry)
+        kept = Kept(formulas, Trial(NO_SWEEP, inquiry.task_state, {}), inquiry.task.standing, 1)
+        if obstacle:
+            inquiry.kept[TASK, NO_SWEEP] = kept._replace(
+                trial=replace(kept.trial, blocked=obstacle)
+            )
+        else:
+            await _keep(None, kept, ANY_MOMENT, inquiry)
 
 
 async def keep_for_claim(claim: Obligation, trial: Trial, inquiry: Inquiry) -> None:
     """Right behind one point of it, and so after its `do`, its `hold` and its watch."""
     if not claim.unit.record or trial.blocked:
         return
-    moment = ANY_MOMENT
+    moment = claim.moment
     if claim.timing:
         moment = trial.subjects[claim.unit.quantities[0]].moment
         moment = Moment(moment.occasion, moment.sample + 1 if claim.timing.watch_s else 0)
@@ -40,6 +47,7 @@ async def keep_for_claim(claim: Obligation, trial: Trial, inquiry: Inquiry) -> N
 async def _keep(claim: Obligation | None, kept: Kept, moment: Moment, inquiry: Inquiry) -> None:
     """On the most accurate channel, so that every unit's record is of the same one."""
     world, state = inquiry.world, kept.trial.state
+    asker = claim if claim and claim.gated else None
     names = {name: None for formula in kept.formulas for name in formula.expression.quantities}
 
     def wanted(trial: Trial) -> dict[str, Read]:
@@ -52,7 +60,6 @@ async def _keep(claim: Obligation | None, kept: Kept, moment: Moment, inquiry: I
                 world.is_current(trial.subjects[name]) and (name, finest.name) not in trial.gaps
             )
             if is_due and finest.name not in world.answers(trial.subjects[name]):
-                asker = claim if claim and claim.gated else None
                 reads[name] = Read(asker, state, (finest,), best=True, moment=moment)
         return reads
 
@@ -60,10 +67,13 @@ async def _keep(claim: Obligation | None, kept: Kept, moment: Moment, inquiry: I
         **kept.trial.subjects,
         **{name: world.subject(name, state, moment) for name in names},
     }
-    key = (claim.key if claim else (), kept.trial.point)
+    key = (claim.key if claim else TASK, kept.trial.point)
     trial = Trial(kept.trial.point, state, subjects)
     inquiry.kept[key] = kept._replace(trial=trial)  # in case it is dropped on the way
-    inquiry.kept[key] = kept._replace(trial=await gather_now(trial, wanted, world, names))
+    trial = await gather_now(trial, wanted, world, names)
+    if (confirmed := await confirm_settings(asker, trial, inquiry)) is not trial:
+        trial = replace(confirmed, subjects={})
+    inquiry.kept[key] = kept._replace(trial=trial)
 
 
 def recorded(inquiry: Inquiry) -> tuple[Recorded, ...]:

@@ -21,6 +21,10 @@ class Rig:
         self.interlocks: dict[str, Check] = {}
         self.routing: set[str] = set()
         """Controls that some channel is read through."""
+        self.reads_back = False
+        """Some control has a `read_back`."""
+        self._routers: dict[str, dict[str, None]] = {}
+        """By device, the controls that any of its channels is read through."""
         self._terms: dict[str, Term] = {}
         for device in devices:
             self.devices[device.name] = device
@@ -52,7 +56,9 @@ class Rig:
         if not any(_place(described)):
             self.quantities[name] = channel if any(_place(channel)) else described
         self.channels[name] = (*others, channel)
-        self.routing.update(setting.control for setting in channel.via)
+        for setting in channel.via:
+            self.routing.add(setting.control)
+            self._routers.setdefault(channel.device, {})[setting.control] = None
         self._terms.setdefault(name, Term(channel.unit, channel.choices, is_control=False))
 
     def add_unmeasured(self, quantity: Channel) -> None:
@@ -82,6 +88,7 @@ class Rig:
                 f"{twin.device} and {control.device} both set '{control.name}'. Rename one."
             )
         self.controls[control.name] = control
+        self.reads_back |= control.read_back
         self._terms[control.name] = Term(control.unit, control.choices, is_control=True)
 
     def add_interlock(self, name: str, text: str) -> None:
@@ -114,6 +121,19 @@ class Rig:
     def safe(self, controls: Iterable[str]) -> Settings:
         settings = (self.controls[name].safe_setting for name in controls)
         return tuple(setting for setting in settings if setting)
+
+    def route(self, channel: Channel) -> Settings:
+        """Return its `via`, behind the safe values of what routes its device's other channels."""
+        if channel.device not in self._routers or channel.quantity in self.controls:
+            return ()
+        own = {setting.control for setting in channel.via}
+        others = (name for name in self._routers[channel.device] if name not in own)
+        return (*self.safe(others), *channel.via)
+
+    def devices_for(self, channel: Channel) -> frozenset[str]:
+        """Return the devices that are busy while `channel` is read."""
+        routers = (self.controls[setting.control].device for setting in self.route(channel))
+        return frozenset((channel.device, *routers))
 
     def is_safe(self, setting: Setting) -> bool:
         return setting.value == self.controls[setting.control].safe

@@ -80,6 +80,18 @@ def without(settings: Settings, others: Settings) -> Settings:
 
 
 @dataclass(frozen=True)
+class Point:
+    """One point of a sweep. A claim without a sweep has one point, with no settings."""
+
+    settings: Settings = ()
+    repeat: int = 0
+    """How often the sweep has had these settings before."""
+
+
+NO_SWEEP = Point()
+
+
+@dataclass(frozen=True)
 class State:
     """A setting for every control that the task names. Order does not tell two states apart."""
 

@@ -5,25 +5,39 @@ from functools import partial
 
 from cognizer_ros.core.admission import admit, assemble
 from cognizer_ros.core.anchor import Anchor
-from cognizer_ros.core.chain import STOPPED, Chain, expand
+from cognizer_ros.core.chain import Chain, expand
+from cognizer_ros.core.entering import enter_visit
 from cognizer_ros.core.examination import check_patiently
 from cognizer_ros.core.inquiry import Inquiry
-from cognizer_ros.core.needs import Propose, Record
+from cognizer_ros.core.needs import Enter, Propose, Record
 from cognizer_ros.core.notes import CheckedWhole, Discarded, Opened
 from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Outcome, not_run
-from cognizer_ros.core.recording import keep_for_task
 from cognizer_ros.core.repair import adopt, repair
 from cognizer_ros.core.settling import settle
 from cognizer_ros.core.supplement import supplement
+from cognizer_ros.core.unit import Backbone
+from cognizer_ros.core.written_chain import WrittenChain
 
 
 async def pursue(inquiry: Inquiry) -> None:
     """Solve the task. A remedy outdates what had passed, so it starts over, gates first."""
     task = inquiry.task
     await Record(Opened(inquiry.objective))
-    while await solve(Anchor(task.goal, open=task.claims, unobserved=task.needs), inquiry):
+    while True:
+        await _start_pass(inquiry)
+        if not await solve(Anchor(task.goal, open=task.claims, unobserved=task.needs), inquiry):
+            return
         inquiry.regated.add(inquiry.world.handled_at)
+
+
+async def _start_pass(inquiry: Inquiry) -> None:
+    if inquiry.task.any_order or inquiry.replay:
+        return
+    inquiry.procedure = procedure = inquiry.written_procedure()
+    procedure.is_resumed = bool(inquiry.inherited and inquiry.inherited.past)
+    if procedure.revision:  # the claims must see the same path as the first time, from safe
+        await enter_visit(Enter(None, inquiry.safe_state, 0), inquiry)
 
 
 async def solve(anchor: Anchor, inquiry: Inquiry) -> bool:
@@ -41,22 +55,22 @@ async def solve(anchor: Anchor, inquiry: Inquiry) -> bool:
         if (backbone := await Propose(anchor)) is None:
             break
         tried = (*anchor.tried, backbone.name)
-        chain = await expand(anchor, backbone, inquiry)
+        chain = await _chain(anchor, backbone, inquiry)
         if backbone.has_candidate:
             await adopt(chain, inquiry)
             if not repaired():
                 anchor = replace(anchor, tried=tried)
                 continue
         else:
-            keeps = inquiry.task.record and not anchor.question
-            beside = partial(keep_for_task, inquiry) if keeps else None
-            await chain.run(partial(_discharge, chain, inquiry), beside)
+            await chain.run(partial(settle, chain, inquiry), partial(_diagnose, chain, inquiry))
         if not repaired():
             await repair(chain, inquiry)
         if repaired() and anchor.question:
             await chain.run(partial(settle, chain, inquiry))
+            if _is_step(anchor.question, inquiry):
+                break
         elif repaired():
-            if not chain.holds_now():
+            if inquiry.procedure or not chain.holds_now():
                 break
             revision, chain.blocked = inquiry.world.revision, None
 
@@ -69,14 +83,24 @@ async def solve(anchor: Anchor, inquiry: Inquiry) -> bool:
     return repaired()
 
 
-async def _discharge(chain: Chain, inquiry: Inquiry, claim: Obligation) -> Outcome:
-    """Settle a unit. A failure becomes a smaller problem; an absence of evidence does not."""
-    outcome = await settle(chain, inquiry, claim)
-    descends = outcome.failed and claim.depth < inquiry.policy.depth
-    if descends and await solve(child_of(claim, outcome), inquiry):
+async def _chain(anchor: Anchor, backbone: Backbone, inquiry: Inquiry) -> Chain:
+    if inquiry.procedure and not anchor.question:
+        return WrittenChain(inquiry.procedure, inquiry)
+    return await expand(anchor, backbone, inquiry)
+
+
+def _is_step(claim: Obligation, inquiry: Inquiry) -> bool:
+    """After a remedy, a step of the procedure is checked again only in the next pass."""
+    return inquiry.procedure is not None and claim.parent is None
+
+
+async def _diagnose(chain: Chain, inquiry: Inquiry, claim: Obligation, failure: Outcome) -> None:
+    """A failure becomes a smaller problem; an absence of evidence does not."""
+    if claim.depth >= inquiry.policy.depth:
+        return
+    if await solve(child_of(claim, failure), inquiry) and not _is_step(claim, inquiry):
         # The child answered a narrower question, so the unit is checked in its own wording.
-        outcome = await settle(chain, inquiry, claim)
-    return outcome
+        await settle(chain, inquiry, claim)
 
 
 async def _check_whole(
@@ -93,8 +117,7 @@ async def _check_whole(
             await chain.note(claim, not_run(chain.blocked))
         else:
             await settle(chain, inquiry, claim)
-    if chain.blocked in (None, STOPPED) and all(chain.outcomes[c].passed for c in chain.gates):
-        await keep_for_task(inquiry)
+    await chain.record()
     # A reading that one claim asked for may dispute what another had settled for.
     for claim, earlier in list(chain.outcomes.items()):
         subjects = (subject for trial in earlier.trials for subject in trial.subjects.values())

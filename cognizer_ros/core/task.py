@@ -48,6 +48,8 @@ class Task:
     """Of a task that only looks."""
     regime: int = 0
     resumes: str = ""
+    any_order: bool = False
+    """The subject has no memory, so its states may be merged and reordered."""
 
     def units(self) -> Iterator[Unit]:
         """Every unit that is written, assumptions included."""
@@ -72,15 +74,6 @@ class Task:
             in_checks |= {name: None for check in unit.expressions for name in check.controls}
         permitted = {permit.control: None for permit in self.permits}
         return tuple({setting.control: None for setting in order} | in_checks | permitted)
-
-    @cached_property
-    def written(self) -> dict[str, set[Value]]:
-        """By control, the values that its claims are checked under."""
-        values: dict[str, set[Value]] = {}
-        groups = (group for unit in self.units() for group in (unit.given, *unit.sweep))
-        for setting in (setting for group in (self.given, *groups) for setting in group):
-            values.setdefault(setting.control, set()).add(setting.value)
-        return values
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Units and backbones: what is proposed. Nothing in this file is evidence."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +8,7 @@ from itertools import product
 
 from cognizer_ros.core.checks.check import Check, Formula
 from cognizer_ros.core.checks.parts import Part, split
-from cognizer_ros.core.settings import Setting, Settings
+from cognizer_ros.core.settings import Point, Setting, Settings
 from cognizer_ros.core.standing import Standing
 
 ASK = "ask"
@@ -51,6 +52,8 @@ class Unit:
     """One axis per control, each holding that control's settings."""
     do: Action | None = None
     repeatable: bool = False
+    witnesses: tuple[str, ...] = ()
+    """Quantities to read around a repeated `do`, for the other patterns that would repeat it."""
     timing: Timing = Timing()
     assumes: tuple["Unit", ...] = ()
     """K."""
@@ -83,8 +86,13 @@ class Unit:
         return (Setting(ASK, self.ask), *self.remedy) if self.ask else self.remedy
 
     @property
-    def grid(self) -> tuple[Settings, ...]:
-        return tuple(product(*self.sweep))
+    def grid(self) -> tuple[Point, ...]:
+        """Its points in the order written, with the first control changing slowest."""
+        points, seen = [], Counter[Settings]()
+        for settings in product(*self.sweep):
+            points.append(Point(settings, seen[settings]))
+            seen[settings] += 1
+        return tuple(points)
 
     @cached_property
     def quantities(self) -> tuple[str, ...]:

@@ -34,9 +34,14 @@ MAX_POINTS = 30_000
 """Over all claims, each point of a sweep counted."""
 
 
-def read_task(document: Document, rig: Rig | None, settings: Sequence[str] = ()) -> Task:
-    """`settings` are those of its params, each as NAME=VALUE. Without a rig, names go unchecked."""
-    task = _Reader(document, rig).task(settings)
+def read_task(
+    document: Document, rig: Rig | None, settings: Sequence[str] = (), *, any_order: bool = False
+) -> Task:
+    """`settings` are those of its params, each as NAME=VALUE. Without a rig, names go unchecked.
+
+    With `any_order`, it is read as if it said `order: any`.
+    """
+    task = _Reader(document, rig, any_order=any_order).task(settings)
     if rig and rig.interlocks:
         inquiry = Inquiry(task, rig, Policy(), World(rig))
         for claim in inquiry.objective:
@@ -46,8 +51,8 @@ def read_task(document: Document, rig: Rig | None, settings: Sequence[str] = ())
 
 
 class _Reader:
-    def __init__(self, document: Document, rig: Rig | None) -> None:
-        self._document, self._rig = document, rig
+    def __init__(self, document: Document, rig: Rig | None, *, any_order: bool) -> None:
+        self._document, self._rig, self._any_order = document, rig, any_order
         self._points = 0
         self._params, self._lets = Params(), Lets()
 
@@ -65,6 +70,7 @@ class _Reader:
             raise document.error(
                 ("claims",), "the task has no claims. Add 'claims:', or a 'check:' of its own."
             )
+        self._any_order |= top.order == "any"
         self._params = read_params(document, top.params, settings, self._rig)
         self._lets = read_lets(document, top.let, self._params, self._rig)
         with document.at(("record",), "record"):
@@ -88,6 +94,7 @@ class _Reader:
             params=self._params.settings,
             permits=tuple(self._permit(control, texts) for control, texts in top.permit.items()),
             patterns=None if top.patterns is None else tuple(top.patterns),
+            any_order=self._any_order,
         )
 
     def _permit(self, control: str, texts: list[str]) -> Permit:
@@ -269,12 +276,11 @@ class _Reader:
                     raise InputError(f"has {control} in both 'given' and 'sweep'. Keep one.")
             if claim.sweep and claim.do and not claim.repeatable:
                 raise InputError("would run its 'do' at each point. Add 'repeatable: true'.")
-        return tuple(
-            tuple(
-                {self._setting(c, text, (*at, c, i), subject): None for i, text in enumerate(texts)}
-            )
+        axes = (
+            [self._setting(c, text, (*at, c, i), subject) for i, text in enumerate(texts)]
             for c, texts in claim.sweep.items()
         )
+        return tuple(tuple(dict.fromkeys(axis) if self._any_order else axis) for axis in axes)
 
     def _action(self, claim: ClaimSection, at: Location, subject: str) -> Action | None:
         if claim.do is None:

@@ -1,6 +1,6 @@
 """The keys of a task file."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -69,6 +69,8 @@ class TaskSection(Section):
     """The most time to spend, such as 20 s."""
     standing: StandingWord = DEFAULT_STANDING
     """The weakest evidence that counts."""
+    order: Literal["written", "any"] = "written"
+    """With any, the subject has no memory, so its states may be merged and reordered."""
     given: dict[str, str] = Field(default_factory=dict)
     """Settings for every claim but the gates, applied in the order written."""
     needs: Names = Field(default_factory=list)

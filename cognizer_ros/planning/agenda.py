@@ -4,7 +4,7 @@ from collections import OrderedDict
 from dataclasses import dataclass, field
 
 from cognizer_ros.core.devices import Channel
-from cognizer_ros.core.evidence import ANY_MOMENT, Moment
+from cognizer_ros.core.evidence import Moment
 from cognizer_ros.core.needs import Do, Reach, Read, Repair
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import State
@@ -35,20 +35,23 @@ class Lane:
 
 class Agenda:
     def __init__(self, rig: Rig, prices: Prices, odds: Odds, *, settle_all: bool) -> None:
-        self.prices, self.odds, self._rig, self._settle_all = prices, odds, rig, settle_all
+        self.prices, self.odds, self._rig, self.settle_all = prices, odds, rig, settle_all
         self._lanes: dict[int, Lane] = {}
         self._waiting: dict[Waiting, int] = {}
         """Each with its urgency."""
         self._by_quantity: dict[str, dict[tuple[State, Moment], dict[Read, None]]] = {}
         self._ranked_at = 0
 
+    def __bool__(self) -> bool:
+        return bool(self._waiting)
+
     def _urgency(self, need: Waiting) -> int:
         """Argument comes last. Unless all is to be settled, following up a failure comes first."""
-        if isinstance(need, Read) and need.moment != ANY_MOMENT:
+        if isinstance(need, Read) and need.moment.occasion:
             return _TIMED
         if need.claim and need.claim.argued:
             return -1
-        if self._settle_all or not need.claim:
+        if self.settle_all or not need.claim:
             return 0
         return 2 * need.claim.depth + (isinstance(need, Read) and need.confirming)
 
@@ -113,7 +116,7 @@ class Agenda:
 
     def _rank_again(self, quantity: str) -> None:
         for (state, moment), reads in self._by_quantity[quantity].items():
-            for read in reads if moment == ANY_MOMENT else ():
+            for read in reads if not moment.occasion else ():
                 self._lanes[self._waiting[read]].stops[state].rank_again(read, self.odds.of_read)
 
     def follow_prices(self) -> None:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.evidence import ANY_MOMENT, Moment
 from cognizer_ros.core.guard import Guard
-from cognizer_ros.core.needs import Do, Repair
+from cognizer_ros.core.needs import Do, Enter, Repair
 from cognizer_ros.core.report import Decision
 from cognizer_ros.core.settings import Setting, State
+from cognizer_ros.core.turns import Turns
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,17 @@ class Keep:
 
 
 @dataclass(frozen=True)
+class Send:
+    """A command of a timed `do`, whose answer does not wait for its control to settle."""
+
+    setting: Setting
+    guard: Guard | None = None
+    waits: bool = False
+    """It goes out only once the commands before it have settled."""
+    is_undoing: bool = False
+
+
+@dataclass(frozen=True)
 class Batch:
     """Reads of one device in one call. It begins none once `within_s` has passed."""
 
@@ -30,7 +42,7 @@ class Batch:
     """One for each, to be recorded if it is made."""
 
 
-Step = Setting | Channel | Batch | Keep | Repair
+Step = Setting | Send | Channel | Batch | Keep | Repair
 """A repair is the wait for the person who carries it out."""
 
 
@@ -45,6 +57,8 @@ class Job:
     moment: Moment = ANY_MOMENT
     shared: bool = False
     """A bare read, beside which its device may take others."""
+    enter: Enter | None = None
+    """The visit that it begins."""
 
     @property
     def channels(self) -> tuple[Channel, ...]:
@@ -71,8 +85,10 @@ class Bench:
     """Reads under way that may not come back within the budget."""
     pausing: bool = False
     """A claim is waiting in this state."""
-    settled_with_s: float = 0.0
-    """The budget that was left when this state had settled."""
+    now_s: float = 0.0
+    settled_s: float = 0.0
+    """When this state had settled. Both are on the run's clock, which tokens do not move."""
+    turns: Turns = field(default_factory=Turns)
 
     @property
     def idle(self) -> bool:

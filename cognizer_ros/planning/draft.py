@@ -2,17 +2,15 @@
 
 from dataclasses import dataclass, field
 
-from cognizer_ros.core.needs import Do, Reach, Read, Repair
+from cognizer_ros.core.needs import Do, Enter, Reach, Repair
 from cognizer_ros.core.outcome import Unavailable
 from cognizer_ros.core.report import Decision, Option, Route
 from cognizer_ros.core.rig import Rig
-from cognizer_ros.planning.agenda import Agenda
+from cognizer_ros.planning.agenda import Agenda, Waiting
 from cognizer_ros.planning.bench import Bench, Job
 from cognizer_ros.planning.prices import Prices
 from cognizer_ros.planning.routes import Way
 
-TO_ACT = "looking cannot settle it"
-"""Marks the choice of a `do`, or of a remedy by hand, for whoever resumes the run."""
 DESCEND = Option(Route.DESCEND, "", None, available=True)
 AFFORDED = {
     Route.LOOK: "a look can be afforded",
@@ -23,9 +21,9 @@ AFFORDED = {
 @dataclass
 class Plan:
     jobs: list[Job] = field(default_factory=list)
-    declined: list[tuple[Read | Reach | Do | Repair, Unavailable]] = field(default_factory=list)
-    reached: list[tuple[Reach, float]] = field(default_factory=list)
-    """Each with how long its state has lasted."""
+    declined: list[tuple[Waiting | Enter, Unavailable]] = field(default_factory=list)
+    reached: list[Reach | Enter] = field(default_factory=list)
+    """Those whose state the bench is in."""
     repair: Repair | None = None
     decisions: list[Decision] = field(default_factory=list)
 
@@ -41,7 +39,7 @@ class Draft:
 
     def decide_on(
         self,
-        need: Reach | Do | Repair,
+        need: Reach | Enter | Do | Repair,
         what: str,
         route: Route,
         price_s: float,
@@ -49,10 +47,10 @@ class Draft:
     ) -> bool:
         """Record the choice between its one way and descending. True if that way is open."""
         available = not obstacle and price_s <= self.remaining_s
-        why = AFFORDED[route] if isinstance(need, Reach) else TO_ACT
+        why = AFFORDED[route] if isinstance(need, Reach | Enter) else "looking cannot settle it"
         self.plan.decisions.append(
             Decision(
-                claims=(need.claim.unit.name,),
+                claims=(need.claim.unit.name,) if need.claim else (),
                 subject=what,
                 route=route if available else Route.DESCEND,
                 channel="",
@@ -80,7 +78,7 @@ class Draft:
         return not way.obstacle and way.price_s <= self.remaining_s
 
     def decline(
-        self, need: Read | Reach | Do | Repair, what: str, price_s: float, obstacle: str | None
+        self, need: Waiting | Enter, what: str, price_s: float, obstacle: str | None
     ) -> None:
         why = obstacle or self.too_dear(what, price_s)
         self.plan.declined.append((need, Unavailable(why, not obstacle, isinstance(need, Do))))

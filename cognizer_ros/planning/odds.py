@@ -5,6 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from cognizer_ros.core.checks.parts import Part
+from cognizer_ros.core.evidence import READ_BACK
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.needs import Read
 from cognizer_ros.core.obligation import Obligation
@@ -56,6 +57,8 @@ class Odds:
 
     def of_read(self, read: Read, price_s: float) -> Chance:
         if not (claim := read.claim) or not self._may_end_it(claim):
+            return _NONE
+        if read.moment.watched or read.moment == READ_BACK:  # these go in turn, not by promise
             return _NONE
         unit, experience = claim.unit, self._experience
         is_learned = unit.name in experience.failures or unit.name == experience.explored

@@ -1,25 +1,26 @@
 """What to do next.
 
-The itinerary picks the state. Within it, devices are read side by side, each in the order of what
-is likeliest to end the run per second, and one reading serves every claim that wants it. A `do` or
-a remedy waits until nothing else does.
+The written order picks the state or, under `order: any`, the itinerary does. Within a state,
+devices are read side by side, each in the order of what is likeliest to end the run per second, and
+one reading serves every claim that wants it. A `do` or a remedy waits until nothing else does.
 """
 
 from collections.abc import Callable
 
-from cognizer_ros.core.needs import Do, Reach, Repair
+from cognizer_ros.core.needs import Do, Enter, Reach, Repair
 from cognizer_ros.core.report import Route
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import show_settings
+from cognizer_ros.planning.actions import action_steps
 from cognizer_ros.planning.agenda import Agenda
-from cognizer_ros.planning.bench import Bench, Job, Keep, Step
-from cognizer_ros.planning.draft import Plan
+from cognizer_ros.planning.bench import Bench, Job
+from cognizer_ros.planning.draft import Draft, Plan
 from cognizer_ros.planning.itinerary import Itinerary
 from cognizer_ros.planning.prices import Prices
 from cognizer_ros.planning.reading import ReadingDraft
 from cognizer_ros.planning.routes import obstacle_to
 from cognizer_ros.planning.stop import Stop
-from cognizer_ros.planning.transitions import after, transition
+from cognizer_ros.planning.transitions import transition
 
 Planner = Callable[[Agenda, Bench, Prices, float, Rig], Plan]
 
@@ -32,7 +33,11 @@ def plan(agenda: Agenda, bench: Bench, prices: Prices, remaining_s: float, rig: 
     first, state = lanes[0], bench.state
     itinerary = Itinerary(first, bench.commanded, prices, rig)
     if state is not None and (state in first.stops or bench.pausing):
-        may_leave = bench.has_read_here and not bench.pausing
+        # Readings count only once the settings have been read back, in the same visit.
+        reads_back = rig.reads_back and any(
+            rig.controls[s.control].read_back for s in state.settings
+        )
+        may_leave = bench.has_read_here and not bench.pausing and not reads_back
         if not (may_leave and (detour := itinerary.detour(state))):
             draft.stay([lane.stops[state] for lane in lanes if state in lane.stops])
         elif bench.idle:
@@ -41,6 +46,19 @@ def plan(agenda: Agenda, bench: Bench, prices: Prices, remaining_s: float, rig: 
         draft.stay([first.stops[itinerary.next_state()]])
     elif bench.idle:
         draft.change(min(first.changes, key=lambda change: change.claim.key))
+    return draft.plan
+
+
+def plan_visit(
+    need: Enter, agenda: Agenda, bench: Bench, prices: Prices, remaining_s: float, rig: Rig
+) -> Plan:
+    """Plan the way into the next visit of a run that keeps the written order."""
+    draft = Draft(agenda, bench, prices, remaining_s, rig)
+    if not (setup := transition(bench.commanded, need.state.settings, rig)):
+        return Plan(reached=[need])
+    price, obstacle = prices.of_settings(setup), obstacle_to(setup, bench, rig)
+    if draft.decide_on(need, "entering its state", Route.ACT, price, obstacle):
+        draft.plan.jobs.append(Job(setup, frozenset(rig.devices), need.state, enter=need))
     return draft.plan
 
 
@@ -58,7 +76,7 @@ class _Draft(ReadingDraft):
         if not all(job.channels for job in self.jobs()):
             return  # the state is still being set
         setup = transition(bench.commanded, need.state.settings, self.rig)
-        lasted_s = 0.0 if setup else bench.settled_with_s - self.remaining_s
+        lasted_s = 0.0 if setup else bench.now_s - bench.settled_s
         price = self.prices.of_settings(setup) + max(0.0, timing.hold_s - lasted_s) + timing.for_s
         obstacle = obstacle_to(setup, bench, self.rig)
         route = Route.ACT if setup else Route.LOOK
@@ -67,7 +85,7 @@ class _Draft(ReadingDraft):
         if setup:
             self.plan.jobs.append(Job(setup, frozenset(self.rig.devices), need.state))
         else:
-            self.plan.reached.append((need, lasted_s))
+            self.plan.reached.append(need)
 
     def _hand_over(self, repair: Repair) -> None:
         """Nobody is asked to touch the bench until it is safe, and has settled."""
@@ -86,22 +104,11 @@ class _Draft(ReadingDraft):
             else:
                 self.plan.repair = change
             return
-        rig, action, state = self.rig, change.action, change.state
-        setup = transition(self.bench.commanded, state.settings, rig)
-        # Sent even if already in force: it is an action, not a state.
-        first, last = action.settings[:-1], action.settings[-1]
-        control = rig.controls[last.control]
-        # The last command took effect when it was sent, not when it had settled.
-        wait = max(0.0, action.duration_s - control.settle_s)
-        middle: tuple[Step, ...] = (last, Keep(wait, change.guard))
-        settings = setup + action.settings
-        if control.max_time_s:
-            back = next(setting for setting in state.settings if setting.control == last.control)
-            middle = (Keep(action.duration_s, change.guard, (last, back)),)
-            settings += (back,)
-        undo = transition(after(self.bench.commanded, settings), state.settings, rig)
-        price = self.prices.of_settings(settings + undo) + wait
-        obstacle = obstacle_to(settings + undo, self.bench, rig)
+        rig, action = self.rig, change.action
+        steps, settings, unsettled_s = action_steps(
+            self.bench.commanded, change.state, action, change.guard, rig
+        )
+        price = max(0.0, self.prices.of_settings(settings) - unsettled_s) + action.duration_s
+        obstacle = obstacle_to(settings, self.bench, rig)
         if self.decide_on(change, show_settings(action.settings), Route.ACT, price, obstacle):
-            steps = (*setup, *first, *middle, *undo)
-            self.plan.jobs.append(Job(steps, frozenset(rig.devices), state, change))
+            self.plan.jobs.append(Job(steps, frozenset(rig.devices), change.state, change))

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 from cognizer_ros.core.devices import Channel
-from cognizer_ros.core.evidence import ANY_MOMENT, Moment
+from cognizer_ros.core.evidence import READ_BACK, Moment
 from cognizer_ros.core.needs import Read
 from cognizer_ros.core.report import Decision, Option, Route
 from cognizer_ros.planning.bench import Batch, Job, Step
@@ -14,6 +14,8 @@ from cognizer_ros.planning.routes import Way, choose, merit, ways
 from cognizer_ros.planning.stop import Errand, Stop
 
 _IN_VIEW = 8
+_GATE_WAITS_S = 1.0
+"""A gate protects the hardware, so it gives way only to a watch that ends within this time."""
 _LINKS_PER_BATCH, _LONGEST_BATCH_S, _MOST_IN_BATCH = 50, 0.1, 255
 
 
@@ -22,11 +24,32 @@ class ReadingDraft(Draft):
     _asked: set[tuple[str, Moment]] = field(default_factory=set)
 
     def serve(self, stops: list[Stop]) -> None:
-        for device, queue in (entry for stop in stops for entry in stop.queues.items()):
-            if self.has_room(device, shared=True) and not self._holds_back(queue[0][2], stops[0]):
-                errands = (errand for *_, errand in self._routed_first(queue))
+        for stop in stops:
+            for device, queue in stop.queues.items():
+                if not self.has_room(device, shared=True) or self._holds_back(
+                    queue[0][2], stops[0]
+                ):
+                    continue
+                has_more = any(device in other.queues for other in stops if other is not stop)
+                ordered = (errand for *_, errand in self._routed_first(queue))
+                errands = (e for e in ordered if not self._must_wait(e, has_more=has_more))
                 for errand in islice(filter(self._is_open, errands), self.room(device)):
                     self._read(errand, errands)
+
+    def _must_wait(self, errand: Errand, *, has_more: bool) -> bool:
+        """Return whether a read would blind a watch, or is a read-back that comes too early."""
+        channel, bench, rig = errand.channel, self.bench, self.rig
+        if errand.moment.watched or not (bench.turns or errand.moment == READ_BACK):
+            return False
+        if any(read.confirming for read in errand.reads) and not self.agenda.settle_all:
+            return False
+        if errand.moment == READ_BACK and has_more:
+            return True
+        busy = frozenset(name for name in rig.devices_for(channel) if self.room(name) == 1)
+        unknown_s = rig.devices[channel.device].timeout_s * self.prices.is_guess(channel)
+        watches = bench.turns.disturbed_by(busy, bench.now_s, errand.price_s + unknown_s)
+        is_gate = any(read.claim and read.claim.gated for read in errand.reads)
+        return any(not is_gate or each.until_s <= bench.now_s + _GATE_WAITS_S for each in watches)
 
     def _holds_back(self, slow: Errand, stop: Stop) -> bool:
         """A read cannot be taken back, and would hold up what follows a likelier failure."""
@@ -45,7 +68,9 @@ class ReadingDraft(Draft):
     ) -> Iterable[tuple[float, int, Errand]]:
         """While a multiplexer is set for a read that is near the front, that goes first."""
         commanded = self.bench.commanded
-        for entry in queue[:_IN_VIEW] if queue[0][2].channel.via else ():
+        for entry in (
+            queue[:_IN_VIEW] if queue[0][2].channel.via and not queue[0][2].moment.watched else ()
+        ):
             if (via := entry[2].channel.via) and all(commanded.get(s.control) == s for s in via):
                 return chain([entry], queue)
         return queue
@@ -74,19 +99,21 @@ class ReadingDraft(Draft):
             return
         way = choose(read, available, self.prices, errand.channel)
         channel = way.channel
-        routers = (self.rig.controls[s.control].device for s in (*way.routing, *channel.via))
+        route = self.rig.route(channel)
+        routers = (self.rig.controls[s.control].device for s in (*way.routing, *route))
         needed = frozenset(self.rig.devices if way.setup else (channel.device, *routers))
-        is_bare = not (way.setup or channel.via)
+        is_bare = not (way.setup or route)
         if not all(self.has_room(device, shared=is_bare) for device in needed):
             return
         steps: tuple[Step, ...] = way.setup or (*way.routing, channel)
         self._asked.add((channel.name, read.moment))
-        if not read.moment.sample:
+        if not read.moment.sample and read.moment != READ_BACK:
             self.plan.decisions.append(self._taking(way, read, options))
-        if is_bare and read.moment == ANY_MOMENT and self.room(channel.device) == 1:
-            steps = (
-                self._batch(channel, errand.chance, later if channel is errand.channel else ()),
-            )
+        if is_bare and not read.moment.occasion and self.room(channel.device) == 1:
+            # A batch would hold up a watch for longer than one read does.
+            joins = channel is errand.channel and not self.bench.turns
+            alike = takewhile(lambda each: each.moment == read.moment, later) if joins else ()
+            steps = (self._batch(channel, errand.chance, alike),)
         self.plan.jobs.append(Job(steps, needed, read.state, moment=read.moment, shared=is_bare))
 
     def _batch(self, first: Channel, chance: float, later: Iterable[Errand]) -> Batch:
@@ -99,13 +126,13 @@ class ReadingDraft(Draft):
             if total_s + price_s > longest_s or chance * (total_s + price_s) > 2 * link_s:
                 break
             may_be_wasted = price_s > link_s and all(c.may_be_moot for c in errand.reads.values())
-            if channel.via or may_be_wasted or not (read := self._unserved(errand)):
+            if self.rig.route(channel) or may_be_wasted or not (read := self._unserved(errand)):
                 continue
             options = ways(read, self.bench, self.prices, self.rig)
             way = next(way for way in options if way.channel is channel)
             decisions.append(self._taking(way, read, options))
             channels.append(channel)
-            self._asked.add((channel.name, ANY_MOMENT))
+            self._asked.add((channel.name, errand.moment))
             chance, total_s = chance + errand.chance, total_s + price_s
         return Batch(tuple(channels), 2 * total_s + link_s, tuple(decisions))
 

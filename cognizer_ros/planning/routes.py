@@ -28,7 +28,7 @@ def ways(read: Read, bench: Bench, prices: Prices, rig: Rig) -> list[Way]:
     commanded = after(bench.commanded, setup) if setup else bench.commanded
     found = []
     for channel in read.channels:
-        routing = transition(commanded, channel.via, rig) if channel.via else ()
+        routing = transition(commanded, rig.route(channel), rig)
         price = prices.of_settings(setup + routing) + prices.of_read(channel)
         obstacle = bench.lost.get(channel.device) or obstacle_to(setup + routing, bench, rig)
         found.append(Way(channel, setup, routing, price, obstacle))

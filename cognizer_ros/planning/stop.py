@@ -32,6 +32,8 @@ class Errand:
 
     @property
     def rank(self) -> tuple[float, int]:
+        if self.moment.watched:  # watches take turns, ahead of all else
+            return -math.inf, self.number
         if self.per_second < 1e-12:
             return math.inf, self.number
         return -round(_GRADES_PER_DOUBLING * math.log2(self.per_second)), self.number

@@ -7,9 +7,10 @@ from functools import cached_property
 
 from cognizer_ros.core.anchor import Anchor
 from cognizer_ros.core.checks.substitution import names_in
+from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.obligation import Obligation
-from cognizer_ros.core.permission import forbidden
+from cognizer_ros.core.permission import forbidden, unpermitted
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.task import Task
 from cognizer_ros.core.unit import Backbone, Unit
@@ -133,6 +134,9 @@ class Library:
         omitted: list[Template] = []
         if not (units := self._units(pattern.units, cast, question, situation, omitted)):
             return None
+        if any(unit.do and unit.do == question.unit.do for unit in units):
+            witnesses = self._witnesses(situation)
+            units = tuple(replace(unit, witnesses=witnesses) for unit in units)
         if match.by_analogy:
             units = tuple(replace(unit, analogies=(pattern.name,)) for unit in units)
         if pattern.candidate:
@@ -142,6 +146,17 @@ class Library:
                 return None
         is_whole = match.is_declared and not match.by_analogy and not omitted
         return Backbone(name, units, pattern.entails and is_whole, bool(pattern.candidate))
+
+    def _witnesses(self, situation: Situation) -> tuple[str, ...]:
+        """Return what any pattern would read around a repeat of the claim's action."""
+        names: dict[str, None] = {}
+        for pattern in self._patterns:
+            templates = [template for template in pattern.units if template.repeats_action]
+            if templates and (match := self._match(pattern, situation)):
+                used = (name for template in templates for name in names_in(template.check))
+                players = (match.players[name] for name in used if name in match.players)
+                names |= {p.quantity: None for p in players if isinstance(p, Channel)}
+        return tuple(names)
 
     def _units(
         self,
@@ -175,11 +190,14 @@ class Library:
     def _is_futile(self, unit: Unit, parent: Obligation, situation: Situation) -> bool:
         """It may not be run, or is an experiment that would change nothing."""
         arranged = {*unit.given, *(setting for axis in unit.sweep for setting in axis)}
-        if forbidden(unit, parent, self._task, self._rig, situation.settings):
+        if unit.do and (parent.gated or not situation.anchor.objection):
             return True
-        if unit.do:
-            return parent.gated or not situation.anchor.objection
-        return bool(arranged) and (parent.gated or arranged <= {*situation.settings})
+        if arranged and not unit.do and (parent.gated or arranged <= {*situation.settings}):
+            return True
+        bounds = unit, parent, self._task, self._rig, situation.settings
+        if is_forbidden := bool(forbidden(*bounds)):
+            situation.anchor.want_permit(unpermitted(*bounds))
+        return is_forbidden
 
 
 def is_a_cause(question: Obligation) -> bool:

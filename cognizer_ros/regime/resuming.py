@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from cognizer_ros.auditing.audit import audit
 from cognizer_ros.auditing.recomputing import Recomputed
+from cognizer_ros.auditing.setting_up import FirstRulesInquiry
 from cognizer_ros.core.errors import InputError, about
 from cognizer_ros.core.evidence import Reading, Subject
 from cognizer_ros.core.inheritance import Inheritance
@@ -17,12 +18,11 @@ from cognizer_ros.core.obligation import Key, objective
 from cognizer_ros.core.outcome import Trial
 from cognizer_ros.core.plain import plain_settings
 from cognizer_ros.core.precedence import stages
-from cognizer_ros.core.report import Route, Status, Verdict
+from cognizer_ros.core.report import Status, Verdict
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting, value_of
 from cognizer_ros.core.task import Task
 from cognizer_ros.files.request import SolveRequest
-from cognizer_ros.planning.draft import TO_ACT
 from cognizer_ros.runtime.facts import Fact, Facts
 from cognizer_ros.store.archive import ERROR, INTERRUPTED, Archive, Row
 
@@ -45,6 +45,8 @@ def resumption(archive: Archive, request: SolveRequest, task: Task, rig: Rig) ->
         audited = audit(archive, source)
         if audited.problems or not (earlier := audited.recomputed):
             raise InputError(f"{(audited.problems or ['an earlier release ran it'])[0]}.")
+        if isinstance(earlier.inquiry, FirstRulesInquiry):
+            raise InputError("an earlier release ran it, by other rules. Start anew.")
         _require_same_bench(earlier.inquiry.rig, rig)
         begun = frozenset(act for each in chain for act in _acts(archive, each))
         is_repaired = any(row for each in chain for row in archive.rows("repairs", each))
@@ -54,7 +56,8 @@ def resumption(archive: Archive, request: SolveRequest, task: Task, rig: Rig) ->
         return Resumption(run["id"], Inheritance(), [])
     age_s = time.time() - datetime.fromisoformat(archive.run(source)["started_at"]).timestamp()
     inheritance = Inheritance(begun)
-    inheritance = replace(inheritance, past=_past(task, inheritance))
+    past = _past(task, inheritance)
+    inheritance = Inheritance(begun, past, has_left_the_path=_leaves_the_path(earlier, past))
     is_unchanged = source == run["id"] and not begun and not _moved_anything(archive, source, rig)
     return Resumption(
         run["id"],
@@ -120,10 +123,10 @@ def _and_before(archive: Archive, run: Row) -> Iterator[str]:
 
 
 def _acts(archive: Archive, run: str) -> Iterator[tuple[str, str]]:
-    """The choice to act is on record before the first command for it goes out."""
-    for row in archive.rows("decisions", run):
-        if row["route"] == Route.ACT and row["reason"] == TO_ACT:
-            yield json.loads(row["claims"])[0], row["subject"]
+    """An action is on record before its first command goes out."""
+    for row in archive.rows("derivation", run):
+        steps = json.loads(row["steps"])
+        yield from ((step["begun"], step["action"]) for step in steps if "begun" in step)
 
 
 def _got_somewhere(archive: Archive, run: str) -> bool:
@@ -142,6 +145,20 @@ def _past(task: Task, inheritance: Inheritance) -> frozenset[Key]:
     done = (n for n, stage in enumerate(ordered, 1) if inheritance.has_begun(stage[0]))
     names = {unit.name for stage in ordered[: max(done, default=0)] for unit in stage}
     return frozenset(c.key for c in objective(task)[: len(task.claims)] if c.unit.name in names)
+
+
+def _leaves_the_path(earlier: Recomputed, past: frozenset[Key]) -> bool:
+    """Return whether making safe, and passing the gates again, adds states behind the last `do`."""
+    inquiry = earlier.inquiry
+    if inquiry.task.any_order or not past:
+        return False
+    done = [claim for claim in inquiry.written_procedure().claims if claim.key in past]
+    gates = (
+        s for claim in done if claim.unit.gate and not claim.unit.do for s in inquiry.states(claim)
+    )
+    states = (inquiry.states(done[-1])[-1], *gates)
+    settings = (setting for state in states for setting in state.settings)
+    return any(inquiry.rig.controls[s.control].safe not in (None, s.value) for s in settings)
 
 
 def _facts(earlier: Recomputed, run: str, age_s: float) -> list[Fact]:
@@ -173,8 +190,7 @@ class _Carrier:
             self._subjects.add(subject)
             for reading in self._earlier.inquiry.world.readings(subject):
                 self._reading(reading)
-        gaps = {key: replace(gap, overdue=False) for key, gap in trial.gaps.items()}
-        return replace(trial, gaps=gaps, samples=tuple(map(self._trial, trial.samples)))
+        return replace(trial.no_longer_awaited(), samples=tuple(map(self._trial, trial.samples)))
 
     def _reading(self, old: Reading) -> Reading:
         channels = self._rig.channels[old.channel.quantity]

@@ -11,6 +11,7 @@ from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Trial, Unavailable
 from cognizer_ros.core.report import Status
+from cognizer_ros.core.settings import NO_SWEEP
 from cognizer_ros.drivers.base import RefusedError
 from cognizer_ros.replay.bag import Bag
 from cognizer_ros.replay.monitor import Monitor, Snapshot, Streak
@@ -84,7 +85,9 @@ class Witness:
         self.inquiry.world.add(self.recorder.record(channel, seen, subject, notes))
 
     def _open(self, claim: Obligation, reason: str) -> Trial:
-        return replace(self.inquiry.trial(claim, ()), blocked=Unavailable(reason, attempted=True))
+        return replace(
+            self.inquiry.trial(claim, NO_SWEEP), blocked=Unavailable(reason, attempted=True)
+        )
 
     def _watched(self, last: Trial, monitor: Monitor, then: Snapshot, *earlier: Trial) -> Trial:
         last = replace(last, at_s=monitor.seconds(then.time))
@@ -108,7 +111,7 @@ class Witness:
         return replace(self._at(claim, streak.last, extremes if tells else {}), remark=remark)
 
     def _at(self, claim: Obligation, then: Snapshot, extremes: Extremes | None = None) -> Trial:
-        trial, moment = self.inquiry.trial(claim, ()), Moment(next(self.inquiry.occasions), 1)
+        trial, moment = self.inquiry.trial(claim, NO_SWEEP), Moment(next(self.inquiry.occasions), 1)
         subjects = {}
         lacks = {entry.held for entry in then.entries.values() if isinstance(entry.held, NoValue)}
         for name, entry in then.entries.items():

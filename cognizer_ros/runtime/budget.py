@@ -21,11 +21,15 @@ class Budget:
         return self.started_at is not None
 
     @property
-    def spent_s(self) -> float:
+    def elapsed_s(self) -> float:
+        """The run's clock. Tokens spend the budget, but do not move it."""
         if self.started_at is None:
             return 0.0
-        until = self.now if self.stopped_at is None else self.stopped_at
-        return until - self.started_at + self._charged_s
+        return (self.now if self.stopped_at is None else self.stopped_at) - self.started_at
+
+    @property
+    def spent_s(self) -> float:
+        return self.elapsed_s + self._charged_s
 
     @property
     def remaining_s(self) -> float:

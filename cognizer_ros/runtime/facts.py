@@ -30,7 +30,7 @@ class Fact:
 
 def source_of(channel: Channel, state: State, rig: Rig) -> str:
     device = rig.devices[channel.device]
-    reader = (device.rig, device.identity, channel.name, channel.unit)
+    reader = (device.rig, device.identity, channel.name, channel.unit, channel.definition)
     accuracy = (channel.accuracy_relative, channel.accuracy_absolute)
     settings = sorted((s.control, _exact(s.value), s.unit) for s in (*state.settings, *channel.via))
     return repr((*reader, *map(_exact, accuracy), settings))
@@ -43,18 +43,23 @@ def _exact(value: Value) -> str:
 class Facts:
     def __init__(self, facts: Iterable[Fact], inquiry: Inquiry) -> None:
         self._known, self._inquiry = {fact.source: fact for fact in facts}, inquiry
+        self._first_asked: dict[str, int] = {}
+        """By source, the epoch of the one visit that it may serve."""
 
     def answering(self, read: Read, spent_s: float) -> tuple[Channel, Subject, Fact] | None:
         if not self._known:
             return None
         inquiry, claim = self._inquiry, read.claim
         subject = inquiry.world.subject(read.quantity, read.state, read.moment)
-        # A gate protects the hardware as it is now.
-        if subject.epoch or not self._stands_still(subject) or (claim and claim.gated):
+        is_gate = bool(claim and claim.gated)
+        if inquiry.world.changed_in(read.quantity) or not self._stands_still(subject):
             return None
         required = claim.standing if claim else inquiry.task.standing
         for channel in read.channels[:1] if read.best else read.channels:
-            fact = self._known.get(source_of(channel, read.state, inquiry.rig))
+            fact = self._known.get(source := source_of(channel, read.state, inquiry.rig))
+            # A gate protects the hardware as it is now, and a return to a state tests it anew.
+            if self._first_asked.setdefault(source, subject.epoch) != subject.epoch or is_gate:
+                return None
             if fact and 0 <= fact.age_s + spent_s < channel.keeps_s and fact.standing >= required:
                 return channel, subject, fact
         return None
@@ -62,11 +67,10 @@ class Facts:
     def left(self, run: str, readings: Iterable[Reading], tree: Tree) -> list[Fact]:
         """Those that still hold after `run`. What a claim that did not pass cited is read anew."""
         world, rig = self._inquiry.world, self._inquiry.rig
-        state = self._inquiry.safe_state
 
         def is_outdated(quantity: str) -> bool:
             is_ours = quantity in rig.channels  # `affects` says nothing of another rig's
-            return bool(world.subject(quantity, state).epoch) if is_ours else world.has_changed
+            return bool(world.changed_in(quantity)) if is_ours else world.has_changed
 
         unsound = (branch.outcome for branch in tree.branches.values() if not branch.outcome.passed)
         in_doubt = {reading.channel.quantity for each in unsound for reading in each.evidence}
@@ -76,7 +80,7 @@ class Facts:
             if channel.keeps_s and not reading.source_run and self._stands_still(subject):
                 source = source_of(channel, subject.state, rig)
                 found = (reading.value, reading.noise, reading.note, reading.standing)
-                if world.is_current(subject):
+                if subject.epoch >= world.changed_in(channel.quantity):
                     facts[source] = Fact(channel.quantity, source, *found, run, -reading.at_s)
         return [fact for fact in facts.values() if fact.quantity not in in_doubt]
 

@@ -3,15 +3,17 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, count
+from math import inf
 
 from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.entries import Acted, Entry, Phase, Priced
-from cognizer_ros.core.evidence import ANY_MOMENT, Moment
+from cognizer_ros.core.evidence import Moment
+from cognizer_ros.core.guard import Guard
 from cognizer_ros.core.needs import Repair
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting
 from cognizer_ros.core.unit import ASK
-from cognizer_ros.planning.bench import Batch, Bench, Job, Keep, Step
+from cognizer_ros.planning.bench import Batch, Bench, Job, Keep, Send, Step
 from cognizer_ros.planning.prices import Prices
 from cognizer_ros.runtime.protocol import Call, Interrupt
 from cognizer_ros.runtime.request_memory import COUNTED
@@ -29,6 +31,8 @@ from cognizer_ros.runtime.station import exposing
 from cognizer_ros.runtime.vigil import Vigil
 
 _FEW = 8
+_LATE_BY_S = 0.02
+"""How long a last read of an `until` may delay the end of its action."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,8 @@ class Ended:
     handwork: tuple[Repair, str] | None = None
     """What a person was asked for, with the reason if it was not done."""
     vigil: Vigil | None = None
+    took_s: float = 0.0
+    """From the request for its observations to their reply."""
 
 
 @dataclass(eq=False)
@@ -50,7 +56,7 @@ class _UnderWay:
     """The step that it is at, if it is that one."""
     vigil: Vigil | None = None
     settles_at: float = 0.0
-    """Of the controls that it has brought to safe without waiting for each."""
+    """When the controls that it has set without waiting for each will have settled."""
 
 
 class JobRunner:
@@ -74,15 +80,18 @@ class JobRunner:
         self._send, self._log = send, log
         self._calls: dict[Call, tuple[_UnderWay, Step]] = {}
         self._waiting: dict[_UnderWay, float] = {}
-        """Each until when."""
+        """The jobs that are waiting, each with the time at which it goes on."""
         self._patience: dict[Job, tuple[float, Call]] = {}
         """For each plain read under way, when it is overdue."""
+        self._guarded: _UnderWay | None = None
+        """The action whose `until` is being followed."""
         self._request_ids = count(1)
 
     @property
     def wake_at(self) -> float:
         overdue_at = (at for at, _ in self._patience.values())
-        return min((*overdue_at, *self._waiting.values()), default=float("inf"))
+        late_at = self._guarded.vigil.late_at if self._guarded and self._guarded.vigil else inf
+        return min(late_at, *overdue_at, *self._waiting.values(), inf)
 
     def newly_overdue(self, now: float) -> list[tuple[Job, float]]:
         """Each with how long it has taken, which its channel is now known to cost at least."""
@@ -105,11 +114,14 @@ class JobRunner:
         self._next(_UnderWay(job, iter(job.steps)), now, remaining_s)
 
     def tick(self, now: float, remaining_s: float) -> Ended | None:
+        if (work := self._guarded) and work.vigil and work.vigil.late_at <= now:
+            work.vigil.give_up(now)
+            self._cut_short(work, now)
         if not (work := next((work for work, at in self._waiting.items() if at <= now), None)):
             return None
         del self._waiting[work]
         if work.settles_at and not work.job.channels:
-            self.bench.settled_with_s = remaining_s
+            self.bench.settled_s = self.bench.now_s
         return self._next(work, now, remaining_s)
 
     def hear(
@@ -124,7 +136,8 @@ class JobRunner:
         work, step = entry
         if isinstance(answer, Observations):
             assert isinstance(step, Batch)
-            return self._end(work, self._price(step, answer, now - call.sent_at))
+            ended = self._end(work, self._price(step, answer, now - call.sent_at))
+            return replace(ended, took_s=now - call.sent_at)
         if isinstance(answer, Observation):
             assert isinstance(step, Channel)
             if work.vigil:
@@ -132,11 +145,12 @@ class JobRunner:
                 return None
             if answer.value is not None and not work.job.moment.sample:
                 self._learn(step, now - call.sent_at - self._prices.of_link(step.device))
-            return self._end(work, ((step, answer),))
+            return replace(self._end(work, ((step, answer),)), took_s=now - call.sent_at)
         phase = Phase.ACKNOWLEDGED if answer.accepted else Phase.FAILED
         if isinstance(step, Repair):
             self._log(Acted(Setting(ASK, step.claim.unit.ask), phase, answer.reason, answer.raw))
             self.bench.commanded.clear()  # they may have turned any knob
+            self.bench.settled_s = self.bench.now_s
             if answer.accepted:
                 self._prices.learn_handwork(step.claim.unit.ask, now - call.sent_at)
             return replace(self._end(work), handwork=(step, answer.reason))
@@ -154,7 +168,7 @@ class JobRunner:
             self._log(Priced(step.control, now - call.sent_at))
         self.bench.commanded[step.control] = step
         if step.control not in self._rig.routing:
-            self.bench.settled_with_s = remaining_s
+            self.bench.settled_s = self.bench.now_s
         if self._rig.is_safe(step):
             self.exposed.remove(step.control)
             self.moving.discard(step.control)
@@ -167,6 +181,7 @@ class JobRunner:
         self._patience.clear()
         self.bench.asked.clear()
         self._waiting.clear()
+        self._guarded = None
         return jobs
 
     def _price(
@@ -190,6 +205,7 @@ class JobRunner:
         observations: tuple[tuple[Channel, Observation], ...] = (),
         failure: str | None = None,
     ) -> Ended:
+        self._end_action(work)
         self.bench.jobs.remove(work.job)
         self.bench.overdue.discard(work.job)
         self._patience.pop(work.job, None)
@@ -197,8 +213,12 @@ class JobRunner:
         return Ended(work.job, observations, failure, vigil=work.vigil)
 
     def _next(self, work: _UnderWay, now: float, remaining_s: float) -> Ended | None:
+        if work.keep:
+            self._end_action(work)
         step, work.keep = next(work.ahead, None), None
-        if work.settles_at > now and not self._is_first_to_safe(step, work):
+        while work.vigil and work.vigil.ended_after_s is not None and _is_of_the_action(step):
+            step, work.settles_at = next(work.ahead, None), 0.0
+        if work.settles_at > now and self._waits_for_settling(step, work):
             work.ahead = chain([step] if step else [], work.ahead)
             self._waiting[work] = work.settles_at
             return None
@@ -212,43 +232,85 @@ class JobRunner:
         elif isinstance(step, Channel):
             self._read(work, step, work.job.moment, now, remaining_s)
         elif isinstance(step, Setting):
-            self._command(work, step, now, remaining_s)
+            self._command(work, step, now, remaining_s, later=self._is_first_to_safe(step, work))
         elif isinstance(step, Repair):
             self._log(Acted(Setting(ASK, step.claim.unit.ask), Phase.COMMANDED))
             # It outlasts the budget, so nothing is powered under hands that have yet to answer.
             self._call(Call("", Handwork(step.claim.unit.ask, remaining_s + 1), now), work, step)
         else:
-            work.keep = step
-            if step.motion:
-                self._command(work, step.motion[0], now, remaining_s)
-            else:
-                self._waiting[work] = now + step.seconds
-            if step.guard:
-                work.vigil = Vigil(step.guard, now)
-                for channel in step.guard.channels:
-                    self._read(work, channel, step.guard.moment, now, remaining_s)
+            self._act(work, step, now, remaining_s)
         return None
 
+    def _act(self, work: _UnderWay, step: Send | Keep, now: float, remaining_s: float) -> None:
+        """Take one step of a `do`. Its `until` is followed from the first of them."""
+        if isinstance(step, Send):
+            self._command(work, step.setting, now, remaining_s, later=True)
+        else:
+            work.keep, work.settles_at = step, 0.0
+            if step.motion:
+                self._command(work, step.motion[0], now, remaining_s, later=False)
+            else:
+                self._waiting[work] = now + step.seconds
+        if step.guard and not work.vigil:
+            work.vigil, self._guarded = Vigil(step.guard, now), work
+            for channel in step.guard.channels:
+                self._read_guard(work, step.guard, channel, now, remaining_s)
+
+    def _end_action(self, work: _UnderWay) -> None:
+        if self._guarded is work:
+            self._guarded = None
+
+    def _waits_for_settling(self, step: Step | None, work: _UnderWay) -> bool:
+        if isinstance(step, Send):
+            return step.waits
+        if isinstance(step, Keep):
+            return step.motion is not None
+        return not self._is_first_to_safe(step, work)
+
     def _is_first_to_safe(self, step: Step | None, work: _UnderWay) -> bool:
-        """On the way to its start from safe, controls settle side by side."""
+        """On the way to its start from safe, controls settle side by side, unless interlocked."""
         return (
             isinstance(step, Setting)
             and not work.job.do
             and step.control not in self.bench.commanded
             and self._rig.is_safe(step)
+            and not any(step.control in lock.controls for lock in self._rig.interlocks.values())
         )
 
     def _watch(
         self, work: _UnderWay, channel: Channel, seen: Observation, now: float, remaining_s: float
     ) -> None:
-        vigil = work.vigil
-        if not vigil or not work.keep or vigil.ended_after_s is not None:
+        vigil, do = work.vigil, work.job.do
+        if self._guarded is not work or not vigil or vigil.ended_after_s is not None:
             return
-        if not vigil.ends_with(channel, seen, now):
-            self._read(work, channel, vigil.moment, now, remaining_s)
-        elif work.keep.motion:
-            self._send(Interrupt(next(c for c in self._calls if isinstance(c.request, Perform))))
+        assert do and do.guard
+        if vigil.ends_with(channel, seen, now):
+            self._cut_short(work, now)
         else:
+            self._read_guard(work, do.guard, channel, now, remaining_s)
+
+    def _read_guard(
+        self, work: _UnderWay, guard: Guard, channel: Channel, now: float, remaining_s: float
+    ) -> None:
+        assert work.vigil and work.job.do
+        device, action, rig = self._rig.devices[channel.device], work.job.do.action, self._rig
+        period_s = self._prices.of_read(channel)
+        if device.reads_at_once == 1:
+            acted = [s for s in action.settings if rig.controls[s.control].device == device.name]
+            ends_at = self._waiting.get(work, inf) if work.keep else now + action.duration_s
+            if acted and now + period_s > ends_at + _LATE_BY_S:
+                return  # the read would hold the port, and so keep the action on past its time
+            shared = (each for each in guard.channels if each.device == device.name)
+            commands_s = self._prices.of_settings(acted)
+            commands_s -= sum(rig.controls[setting.control].settle_s for setting in acted)
+            period_s = sum(map(self._prices.of_read, shared)) + max(0.0, commands_s)
+        work.vigil.expect(channel, now, period_s)
+        self._read(work, channel, guard.moment, now, remaining_s)
+
+    def _cut_short(self, work: _UnderWay, now: float) -> None:
+        if work.keep and work.keep.motion:
+            self._send(Interrupt(next(c for c in self._calls if isinstance(c.request, Perform))))
+        elif work in self._waiting:
             self._waiting[work] = now
 
     def _read(
@@ -261,7 +323,7 @@ class JobRunner:
             channel.quantity, self._holder, request_id, remaining_s, watch, moment.mark, frame_later
         )
         self._call(call := Call(channel.device, request, now), work, channel)
-        if moment == ANY_MOMENT:
+        if not moment.occasion:
             self._expect(work, call, (channel,), remaining_s)
 
     def _expect(
@@ -274,11 +336,14 @@ class JobRunner:
     def _new_id(self) -> str:
         return f"{COUNTED}{next(self._request_ids)}"
 
-    def _command(self, work: _UnderWay, setting: Setting, now: float, remaining_s: float) -> None:
+    def _command(
+        self, work: _UnderWay, setting: Setting, now: float, remaining_s: float, *, later: bool
+    ) -> None:
+        """With `later`, the answer does not wait for the control to settle."""
         control = self._rig.controls[setting.control]
         order = tuple(named.control for named in work.job.state.settings)
         fields = (control.name, setting.value, self._holder, self._new_id(), order, remaining_s)
-        request: Intervene | Perform = Intervene(*fields, self._is_first_to_safe(setting, work))
+        request: Intervene | Perform = Intervene(*fields, later)
         if work.keep and work.keep.motion:
             request = Perform(*fields, work.keep.seconds, work.keep.motion[1].value)
         self.bench.commanded.pop(control.name, None)
@@ -292,3 +357,7 @@ class JobRunner:
     def _call(self, call: Call, work: _UnderWay, step: Step) -> None:
         self._calls[call] = work, step
         self._send(call)
+
+
+def _is_of_the_action(step: Step | None) -> bool:
+    return isinstance(step, Keep) or (isinstance(step, Send) and not step.is_undoing)

@@ -27,6 +27,10 @@ class Proposals:
         self._rig, self._policy, self._note = rig, policy, note
         self._under_way: dict[Call, tuple[Propose, Consultation]] = {}
 
+    @property
+    def is_consulting(self) -> bool:
+        return bool(self._under_way)
+
     def offer(self, need: Propose, now: float, remaining_s: float) -> Backbone | Call | None:
         """With no time left, only what is written. After a call, `hear` gives the need back."""
         anchor = need.anchor

@@ -21,12 +21,17 @@ class Recorder:
     world: World
     readings: list[Reading]
     log: Callable[[Entry], None]
-    spent_s: Callable[[], float]
+    clock_s: Callable[[], float]
 
     def record(
-        self, channel: Channel, seen: Observation, subject: Subject, notes: Sequence[str] = ()
+        self,
+        channel: Channel,
+        seen: Observation,
+        subject: Subject,
+        notes: Sequence[str] = (),
+        took_s: float = 0.0,
     ) -> Reading | Refusal:
-        """`notes` are for the values that were passed over."""
+        """`notes` are for the values that were passed over. It was asked for `took_s` ago."""
         if seen.value is None or seen.standing is None or seen.doubt:
             self.log(refusal := Refusal(channel, subject, seen.reason or seen.doubt, seen.raw))
             return refusal
@@ -35,7 +40,7 @@ class Recorder:
         def keep(
             value: Value, raw: bytes, note: str, others: tuple[Reading, ...] = (), frame: str = ""
         ) -> Reading:
-            number, at_s = len(self.readings) + 1, self.spent_s()
+            number, at_s = len(self.readings) + 1, self.clock_s()
             reading = Reading(
                 number,
                 channel,
@@ -48,6 +53,8 @@ class Recorder:
                 others,
                 frame,
                 seen.noise,
+                asked_s=at_s - took_s,
+                unbroken=seen.unbroken,
             )
             self.readings.append(reading)
             self.log(reading)
@@ -59,7 +66,7 @@ class Recorder:
 
     def recall(self, channel: Channel, subject: Subject, fact: Fact) -> Reading:
         """What a device answered in an earlier run, at no more than the standing that it had."""
-        at_s = self.spent_s()
+        at_s = self.clock_s()
         reading = Reading(
             len(self.readings) + 1,
             channel,

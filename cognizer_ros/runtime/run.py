@@ -14,25 +14,37 @@ from cognizer_ros.core.consultation import Completion
 from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.entries import Entry
 from cognizer_ros.core.errors import DeviceError
-from cognizer_ros.core.evidence import Reading, Refusal, Subject
+from cognizer_ros.core.evidence import READ_BACK, Reading, Refusal, Subject
 from cognizer_ros.core.inheritance import Inheritance
 from cognizer_ros.core.inquiry import Inquiry
-from cognizer_ros.core.needs import Do, Need, Pause, Propose, Reach, Read, Record, Repair, Survey
-from cognizer_ros.core.notes import Note, Repaired, Voided
+from cognizer_ros.core.needs import (
+    Do,
+    Enter,
+    Need,
+    Pause,
+    Propose,
+    Reach,
+    Read,
+    Record,
+    Repair,
+    Survey,
+)
+from cognizer_ros.core.notes import Begun, Note, Repaired, Voided
 from cognizer_ros.core.obligation import WRITTEN
 from cognizer_ros.core.outcome import Unavailable
 from cognizer_ros.core.report import Consulted, Decision, Progress
 from cognizer_ros.core.rig import Rig
-from cognizer_ros.core.settings import Setting
+from cognizer_ros.core.settings import Setting, show_settings
 from cognizer_ros.core.solve import pursue
 from cognizer_ros.core.task import Policy, Task
-from cognizer_ros.core.world import World
+from cognizer_ros.core.world import Stay, World
 from cognizer_ros.planning.agenda import Agenda, Waiting
 from cognizer_ros.planning.bench import Batch, Job
 from cognizer_ros.planning.descents import descent
+from cognizer_ros.planning.draft import Plan
 from cognizer_ros.planning.experience import Experience
 from cognizer_ros.planning.odds import Odds
-from cognizer_ros.planning.plan import Planner, plan
+from cognizer_ros.planning.plan import Planner, plan, plan_visit
 from cognizer_ros.planning.prices import Prices
 from cognizer_ros.runtime.budget import Budget
 from cognizer_ros.runtime.facts import Fact, Facts
@@ -47,6 +59,7 @@ from cognizer_ros.runtime.reporting import Ending, Reporter
 from cognizer_ros.runtime.requests import LeaseAnswer, Observation
 from cognizer_ros.runtime.scheduler import Scheduler
 from cognizer_ros.runtime.timesheet import Timesheet
+from cognizer_ros.runtime.visit_queue import VisitQueue
 
 _RESUMPTIONS_PER_STEP = 500
 """Keeps a step short on a large task, so that leases are renewed and a cancel is heard."""
@@ -86,9 +99,11 @@ class Run:
         self._agenda = Agenda(rig, self._prices, self._odds, settle_all=policy.settle_all)
         self._leases = LeaseKeeper(id_, rig, self._prices.probed_link)
         self._jobs = JobRunner(id_, rig, self._prices, send=self._commands.append, log=self._log)
+        self._jobs.bench.turns = inquiry.turns
+        self._visits = VisitQueue()
         self._reporter = Reporter(id_, inquiry, self._prices)
         self._recorder = Recorder(
-            self._world, self._reporter.readings, self._log, lambda: self._budget.spent_s
+            self._world, self._reporter.readings, self._log, lambda: self._budget.elapsed_s
         )
         self._scheduler = Scheduler(pursue(inquiry), submit=self._submit, withdraw=self._withdraw)
         self._timesheet = Timesheet()
@@ -104,7 +119,8 @@ class Run:
 
     def step(self, event: Event, now: float) -> list[Command]:
         self._budget.now = now
-        self._timesheet.heard(event, self._budget.spent_s)
+        self._jobs.bench.now_s = self._budget.elapsed_s
+        self._timesheet.heard(event, self._budget.elapsed_s)
         if isinstance(event, Reply) and isinstance(event.answer, LeaseAnswer):
             self._leases.hear(event.call, event.answer, now)
         if isinstance(event, Cancel):
@@ -119,7 +135,6 @@ class Run:
             for consulted in self._task.drafting:
                 self._budget.charge(consulted.seconds)
                 self._consulted(consulted)
-            self._jobs.bench.settled_with_s = self._budget.remaining_s
 
         if self._budget.has_started and self._budget.remaining_s <= 0:
             self._stop(_OUT_OF_BUDGET)
@@ -134,7 +149,7 @@ class Run:
             self._end_pause(pause)
         thinking = (self._budget.has_started or bool(self._stopped_by)) and self._think()
 
-        self._timesheet.sent(self._commands, self._budget.spent_s)
+        self._timesheet.sent(self._commands, self._budget.elapsed_s)
         self._commands += self._leases.calls(now, moving=bool(self._jobs.moving))
         if self._scheduler.done and self._leases.finished:
             self._commands.append(self._finish())
@@ -192,31 +207,63 @@ class Run:
 
     def _dispatch(self) -> bool:
         """Carry out the next plan. True if that answered a need."""
-        self._agenda.follow_prices()
-        chosen = self._plan(
-            self._agenda, self._jobs.bench, self._prices, self._budget.remaining_s, self._rig
-        )
+        chosen, bench = self._next_plan(), self._jobs.bench
         for decision in chosen.decisions:
             self._decided(decision)
         for job in chosen.jobs:
+            self._note_action(job)
             self._jobs.start(job, self._budget.now, self._budget.remaining_s)
         for need, reason in chosen.declined:
             if reason.unaffordable and not isinstance(need, Repair):
                 self._prices.doubt(
                     need.state.settings, need.channels if isinstance(need, Read) else ()
                 )
-            self._answer(need, reason)
-        for reach, lasted_s in chosen.reached:
-            self._jobs.bench.state = reach.state
-            self._answer(reach, lasted_s)
+            for each in self._visits.sharing(need) if isinstance(need, Enter) else (need,):
+                self._answer(each, reason)
+        for reached in chosen.reached:
+            bench.state = reached.state
+            if isinstance(reached, Enter):
+                self._entered(reached)
+            else:
+                self._answer(reached, bench.settled_s)
         if chosen.repair:
             self._repair(chosen.repair)
         return bool(chosen.declined or chosen.reached or chosen.repair)
 
+    def _next_plan(self) -> Plan:
+        """The next visit begins only when the present one has no work left."""
+        self._agenda.follow_prices()
+        bench, procedure = self._jobs.bench, self._inquiry.procedure
+        situation = self._agenda, bench, self._prices, self._budget.remaining_s, self._rig
+        is_busy = self._agenda or not bench.idle or self._proposals.is_consulting
+        if is_busy or not self._visits or not procedure:
+            return self._plan(*situation)
+        need = self._visits.first()
+        obstacle = "" if need.visit is None else procedure.obstacle(need.visit)
+        if need.is_passive:
+            obstacle = obstacle or "a claim did not pass, so its state was not entered"
+        if obstacle:
+            return Plan(declined=[(need, Unavailable(obstacle))])
+        return plan_visit(need, *situation)
+
+    def _entered(self, need: Enter) -> None:
+        self._world.enter(Stay(need.visit, need.state, self._budget.elapsed_s), anew=need.anew)
+        for each in reversed(self._visits.sharing(need)):  # the last answered is resumed first
+            self._answer(each, None)
+
+    def _note_action(self, job: Job) -> None:
+        if job.do:
+            self._note(Begun(job.do.claim.unit.name, show_settings(job.do.action.settings)))
+        elif isinstance(repair := job.steps[-1], Repair):
+            self._note(Begun(repair.claim.unit.name, repair.claim.unit.ask))
+
+    def _everything_waiting(self) -> list[Waiting | Enter]:
+        return [*self._agenda.everything(), *self._visits.everything()]
+
     def _repair(self, repair: Repair) -> None:
-        self._world.apply(repair.claim.unit, repair.claim.given)
+        self._world.apply(self._inquiry.remedy_of(repair.claim), repair.claim.given)
         self._note(Repaired(repair.claim))
-        for waiting in self._agenda.everything():
+        for waiting in self._everything_waiting():
             self._answer(waiting, None if waiting is repair else _OUTDATED)
 
     def _decided(self, decision: Decision) -> None:
@@ -240,13 +287,18 @@ class Run:
                 self._pauses[need], self._jobs.bench.pausing = self._budget.now + seconds, True
                 return
             case Pause():
-                answer = self._budget.spent_s
-            case Read() | Reach() | Do() | Repair() if self._inquiry.bars(need.claim):
+                answer = self._budget.elapsed_s
+            case Read() | Reach() | Enter() | Do() | Repair() if self._inquiry.bars(need.claim):
                 answer = _OUTDATED
             case Read() if not self._stopped_by and (
-                known := self._facts.answering(need, self._budget.spent_s)
+                known := self._facts.answering(need, self._budget.elapsed_s)
             ):
                 self._heard(self._recorder.recall(*known))
+            case Enter() if self._stopped_by:
+                answer = self._stopped_by
+            case Enter():
+                self._visits.add(need)
+                return
             case Read() | Reach() | Do() | Repair():
                 self._agenda.add(need)
                 if self._stopped_by:
@@ -262,16 +314,18 @@ class Run:
         if isinstance(need, Pause):
             del self._pauses[need]
             self._jobs.bench.pausing = bool(self._pauses)
+        elif isinstance(need, Enter):
+            self._visits.remove(need)
         elif isinstance(need, Read | Reach | Do | Repair):
             self._agenda.remove(need)
 
     def _end_pause(self, pause: Pause) -> None:
         self._withdraw(pause)
-        self._scheduler.answer(pause, self._budget.spent_s)
+        self._scheduler.answer(pause, self._budget.elapsed_s)
 
-    def _answer(self, need: Waiting, reason: Unavailable | str | float | None) -> None:
+    def _answer(self, need: Waiting | Enter, reason: Unavailable | str | float | None) -> None:
         if self._scheduler.is_waiting(need):
-            self._agenda.remove(need)
+            self._withdraw(need)
             if isinstance(reason, Unavailable) and self._stopped_by and isinstance(need, Do):
                 reason = replace(reason, final=True)  # or it would be asked for again
             self._scheduler.answer(need, reason)
@@ -311,10 +365,13 @@ class Run:
             self._halt(ended.failure)
         elif ended.handwork:
             repair, why_not = ended.handwork
+            self._world.stay = None
             if why_not:
                 self._answer(repair, Unavailable(why_not))
             else:
                 self._repair(repair)
+        elif job.enter:
+            self._entered(job.enter)
         elif job.do:
             ending = self._recorder.ending(job.do, ended.vigil) if ended.vigil else ""
             self._world.advance(setting.control for setting in job.do.action.settings)
@@ -326,8 +383,10 @@ class Run:
                 self._decided(decision)
         for channel, seen in ended.observations:
             subject = self._world.subject(channel.quantity, job.state, job.moment)
-            self._observed(channel, seen, subject)
-        self._device_is_free = len(ended.observations) > _FEW_READINGS
+            observed = self._read_back if job.moment == READ_BACK else self._observed
+            observed(channel, seen, subject, ended.took_s)
+        # With read-backs, the claims must first ask for those, or their state might be left.
+        self._device_is_free = len(ended.observations) > _FEW_READINGS and not self._rig.reads_back
 
     def _stop_counting_on(self, job: Job, waited_s: float) -> None:
         """The read goes on, but the claims that could descend are told while there is time to."""
@@ -344,10 +403,25 @@ class Run:
                 if read.may_descend and is_held_up:
                     self._answer(read, Unavailable(reason, unaffordable=True, overdue=True))
 
-    def _observed(self, channel: Channel, seen: Observation, subject: Subject) -> None:
+    def _read_back(
+        self, channel: Channel, seen: Observation, subject: Subject, took_s: float
+    ) -> None:
+        if seen.expired:
+            self._stop(_OUT_OF_BUDGET)
+        elif seen.value is None:
+            self._halt(f"{channel.device} no longer confirms {channel.quantity}: {seen.reason}")
+        else:
+            asked_s = self._budget.elapsed_s - took_s
+            self._world.read_back_s[channel.quantity, subject.state] = asked_s
+            for read in self._agenda.served_by(channel, subject.state, READ_BACK):
+                self._answer(read, None)
+
+    def _observed(
+        self, channel: Channel, seen: Observation, subject: Subject, took_s: float
+    ) -> None:
         if seen.tokens:
             self._budget.charge(seen.tokens * self._policy.seconds_per_token)
-        answer = self._recorder.record(channel, seen, subject)
+        answer = self._recorder.record(channel, seen, subject, took_s=took_s)
         if seen.expired:
             self._stop(_OUT_OF_BUDGET)
             return
@@ -375,7 +449,7 @@ class Run:
         for job in self._jobs.abandon():
             if job.do:
                 self._answer(job.do, replace(reason, attempted=True))
-        for need in self._agenda.everything():
+        for need in self._everything_waiting():
             self._answer(need, reason)
         for proposal in self._proposals.abandon(self._budget.now):
             self._propose_again(proposal)
@@ -395,7 +469,7 @@ class Run:
         release = assess(self._leases.released, reversed(jobs.exposed), jobs.touched, self._rig)
         for entry in [*release.safing, *self._reporter.keepings()]:
             self._log(entry)
-        for called in self._timesheet.close(self._budget.spent_s):
+        for called in self._timesheet.close(self._budget.elapsed_s):
             self._log(called)
         if release.doubt:
             self._note(Voided(release.doubt))
@@ -406,8 +480,8 @@ class Run:
         return Finish(self._reporter.report(ending))
 
     def _note(self, note: Note) -> None:
-        for entry in self._reporter.note(note, self._budget.spent_s):
+        for entry in self._reporter.note(note, self._budget.elapsed_s):
             self._log(entry)
 
     def _log(self, entry: Entry) -> None:
-        self._commands.append(Log(entry, self._budget.spent_s))
+        self._commands.append(Log(entry, self._budget.elapsed_s))

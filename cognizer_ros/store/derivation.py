@@ -11,6 +11,7 @@ from cognizer_ros.core.checks.check import Check, Formula
 from cognizer_ros.core.entries import Entry, Keeping
 from cognizer_ros.core.evidence import ANY_MOMENT, Reading, Subject
 from cognizer_ros.core.notes import (
+    Begun,
     Checked,
     CheckedWhole,
     Discarded,
@@ -23,11 +24,14 @@ from cognizer_ros.core.obligation import WRITTEN, Key, Obligation
 from cognizer_ros.core.outcome import Outcome, Trial
 from cognizer_ros.core.plain import plain
 from cognizer_ros.core.report import Status
-from cognizer_ros.core.settings import Setting, Settings, State
+from cognizer_ros.core.settings import Point, Setting, State
 from cognizer_ros.core.si import from_float
 from cognizer_ros.core.task import Task
 
 Step = dict[str, Any]
+
+RULES = 2
+"""The version of the rules that new runs are made by. A run that names none has version 1."""
 
 
 class Derivation:
@@ -42,6 +46,7 @@ class Derivation:
         """By `id`, each with its outcome, which keeps that from being used again."""
         # A model, `ask` and the MCP server run a task that is not quite its text.
         amended = {
+            "rules": RULES,
             "permits": [permit.control for permit in task.permits],
             "record": [formula.name for formula in task.record],
             "why_no_claims": task.why_no_claims,
@@ -66,6 +71,8 @@ class Derivation:
                 add(self._opened(claims))
             case Discarded(claims):
                 add({"discarded": [*map(self._number, claims)]})
+            case Begun(name, action):
+                add({"begun": name, "action": action})
             case Repaired(claim):
                 add({"repaired": self._number(claim)})
             case RemedyWithheld(claim, reason):
@@ -152,6 +159,8 @@ class Derivation:
                 "at_s": trial.at_s,
             }
             step |= _present(more)
+        if trial.asked_s is not None:
+            step |= {"asked_s": trial.asked_s, **_present({"unseen_s": trial.unseen_s})}
         return step
 
     def _subject(self, subject: Subject, usual: State) -> int | list[int]:
@@ -167,7 +176,7 @@ class Derivation:
         return number
 
 
-def _places(claim: Obligation) -> dict[Settings, int]:
+def _places(claim: Obligation) -> dict[Point, int]:
     return {point: place for place, point in enumerate(claim.breadth)}
 
 

@@ -13,13 +13,13 @@ from typing import Any
 from cognizer_ros.core.entries import Acted, Called, Derived, Entry, Priced, Tabled
 from cognizer_ros.core.errors import CognizerError, StoreError
 from cognizer_ros.core.evidence import Reading, Refusal
+from cognizer_ros.core.notes import Begun
 from cognizer_ros.core.plain import plain, plain_settings
 from cognizer_ros.core.report import CheckReport, Consulted, Decision, RepairReport, Report
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Settings
 from cognizer_ros.core.task import Policy, Task
 from cognizer_ros.core.text import encodable
-from cognizer_ros.planning.draft import TO_ACT
 from cognizer_ros.store.derivation import Derivation
 from cognizer_ros.store.layout import prepare
 from cognizer_ros.store.location import FILE_NAME, is_writable, store_error
@@ -129,7 +129,7 @@ class Ledger:
         will_act = False
         for at_s, entry in entries:
             # Were this lost in a power cut, a resumed run would do it again.
-            will_act |= isinstance(entry, Decision) and entry.reason == TO_ACT
+            will_act |= isinstance(entry, Begun)
             derivation.take(entry)
             if not isinstance(entry, Derived):
                 table, row = _row(entry)
