@@ -13,7 +13,8 @@ from cognizer_ros.core.errors import InputError
 
 PRESSING = (
     POWERED
-    + """claims:
+    + """order: any
+claims:
   no short: {gate: true, given: {supply_voltage: 1 V, supply_output: on}, check: iin < 20 mA}
   unpressed: strokes == 0
   first: {do: {press: down}, repeatable: true, check: strokes == before(strokes) + 1}
@@ -106,6 +107,48 @@ def test_a_gate_must_pass_again_before_anything_is_powered(ledger):
     assert world.commands.count(("press", "down")) == 1
 
 
+def test_samples_of_the_interrupted_run_do_not_answer_for_new_ones(ledger):
+    task = PRESSING.replace("rail: {", "rail: {for: 30 ms, ")
+    world = VirtualWorld(WORKSHOP)
+    killed_once(world, ledger, task, under_load(world))
+    world.truth = regulator(reference=3)
+    assert resume(world, ledger, task)["verdict"] == "refuted"
+
+    task = PRESSING.replace("gate: true,", "gate: true, for: 30 ms,")
+    world = VirtualWorld(WORKSHOP)
+    killed_once(world, ledger, task, under_load(world))
+    world.truth, before = regulator(leak=1), len(world.commands)
+    assert "no longer passes" in resume(world, ledger, task)["reason"]
+    assert ("supply_voltage", 9) not in world.commands[before:]
+
+
+@pytest.mark.parametrize(
+    ("truth", "verdict", "reason"),
+    [
+        (regulator(), "inconclusive", "made safe in between"),
+        (regulator(reference=3), "refuted", "vout = 3 V"),
+        (lambda world: regulator(reference=3)(world) | {"strokes": 1}, "inconclusive", "no longer"),
+    ],
+    ids=["good", "bad", "the action was undone"],
+)
+def test_a_power_cycle_that_was_not_written_proves_no_pass(ledger, truth, verdict, reason):
+    task, world = PRESSING.replace("order: any", ""), VirtualWorld(WORKSHOP)
+    killed_once(world, ledger, task, under_load(world))
+    world.truth = truth
+    result = resume(world, ledger, task)
+    assert result["verdict"] == verdict and reason in result["reason"]
+
+
+def test_the_written_order_is_resumed_in_full_behind_an_action_in_the_safe_state(ledger):
+    task = """claims:
+  pressed: {do: {press: down}, check: strokes == before(strokes) + 1}
+  rail: {given: {supply_voltage: 9 V, supply_output: on, load_current: 1 A}, check: vout > 4 V}"""
+    world = VirtualWorld(WORKSHOP)
+    killed_once(world, ledger, task, under_load(world))
+    assert resume(world, ledger, task)["verdict"] == "verified"
+    assert world.commands.count(("press", "down")) == 1
+
+
 def test_a_failure_is_not_tested_away_and_its_diagnosis_goes_on(ledger):
     world = VirtualWorld(truth=regulator(lead=3))
     killed_once(world, ledger, REGULATOR, lambda: world.count("supply.supply_mode"))
@@ -159,7 +202,7 @@ def test_the_command_continues_a_run_that_was_killed(lab, death):
     task = lab.write(
         "task.yaml",
         POWERED
-        + """claims:
+        + """order: any\nclaims:
           pulse: {do: {load_current: 0.25 A, for: 10 ms}, check: vout > 4 V}
           loaded: {given: {load_current: 1 A}, check: vout > 4 V}""",
     )

@@ -104,7 +104,8 @@ def test_rule_05_a_do_ends_the_epoch_of_what_it_affects(control, vout_reads):
     world = VirtualWorld(WORKSHOP)
     result = world.run(
         POWERED
-        + f"""claims:
+        + f"""order: any
+claims:
   first: strokes == 0 and vout > 4 V
   pressed: {{do: {{{control}: down}}, check: strokes - before(strokes) == 1}}
   last: strokes == 1 and vout > 4 V"""
@@ -187,7 +188,7 @@ def test_rule_08_admission_recomputes_the_whole_claim_from_evidence():
     trials = [inquiry.trial(rail, point) for point in rail.points]
 
     def measure(trial, volts, standing=Standing.MEASURED, channel=0):
-        amps = trial.point[0].value
+        amps = trial.point.settings[0].value
         for name, value, index in (("vout", Decimal(volts), channel), ("iout", amps, 0)):
             if not inquiry.world.readings(trial.subjects[name]) or index:
                 way = rig.channels[name][index]
@@ -212,7 +213,7 @@ def test_rule_08_admission_recomputes_the_whole_claim_from_evidence():
 
 def test_rule_08_a_later_reading_that_disputes_a_pass_withdraws_it():
     world = VirtualWorld(error={"load.vout": -0.3})
-    claims = "claims: {loose: vout < 4.9 V, tight: {check: vout > 4.7 V, after: loose}}"
+    claims = "goal: tight\ncheck: vout > 4.7 V\nclaims: {loose: vout < 4.9 V}"
     assert world.run(LOADED + claims).statuses == {"loose": "inconclusive", "tight": "inconclusive"}
 
 
@@ -305,7 +306,8 @@ def test_rule_13_a_cause_is_confirmed_only_when_its_remedy_makes_the_parent_pass
         return truth | {"vout": 4.0} if truth["vin"] > 11 else truth
 
     result = VirtualWorld(truth=overheats_at_light_load).run(REGULATOR, repair=True)
-    assert next(c["status"] for c in result["checks"] if c["whole"]) == "passed"  # the child's
+    headroom = [c["status"] for c in result["checks"] if c["claim"] == "enough headroom"]
+    assert headroom[0] == "failed" and "passed" in headroom
     assert (result["verdict"], result.causes) == ("refuted", [("enough headroom", False)])
 
 
@@ -378,7 +380,8 @@ def test_rule_17_prices_are_measured_round_trips_and_tokens_are_charged():
 def test_rule_18_each_choice_is_recorded_with_its_priced_options():
     act, look = VirtualWorld().run(RAIL)["decisions"]
     assert (act["route"], look["route"], look["channel"]) == ("act", "look", "load.vout")
-    assert [option["route"] for option in act["options"]] == ["act", "act", "descend"]
+    assert [option["route"] for option in act["options"]] == ["act", "descend"]
+    assert [option["route"] for option in look["options"]] == ["look", "look", "descend"]
     assert act["options"][0]["price_s"] > look["options"][0]["price_s"] + 0.4
 
 
@@ -412,6 +415,9 @@ def test_rule_19_controls_start_from_safe_are_set_in_order_and_made_safe_in_reve
     setting = [("supply_limit", 1.5), ("supply_voltage", 9), ("supply_output", "on")]
     assert world.commands == [
         *safing,
+        ("tap", "up"),  # the gripper's instrument has these two as well
+        ("press", "up"),
+        ("probe", "none"),  # and this routes readings
         *setting,
         ("load_current", 1),
         ("gripper", "closed"),
@@ -451,7 +457,7 @@ def test_rule_20_unless_the_gate_passes_nothing_else_is_set(broken):
     )
     result = world.run(task, settle_all=True)
     assert result.statuses["rail"] == result.statuses["objective"] == "not_run"
-    assert {value for _, value in world.commands} == {0, 0.1, 1, "on", "off"}
+    assert {value for _, value in world.commands} == {0, 0.1, 1, "on", "off", "none"}
     assert ("load_current", 1) not in world.commands
 
 

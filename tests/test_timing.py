@@ -21,7 +21,7 @@ devices:
     act:
       heater: {choices: {on: ON, off: OFF}, safe: off}
       fan: {choices: {on: FAN 1, off: FAN 0}, safe: off}
-      vent: {choices: {on: VENT 1, off: VENT 0}, safe: off, settle: 1 s}
+      vent: {choices: {on: VENT 1, off: VENT 0}, safe: off, settle: 10 ms}
       flash: {choices: {on: FLASH 1, off: FLASH 0}, safe: off, max_time: 2 s}
   door:
     driver: serial
@@ -75,15 +75,17 @@ def test_a_held_claim_does_not_take_the_reading_of_one_that_did_not_wait():
     assert result.statuses == {"a": "passed", "b": "failed"}
 
 
-def test_watches_of_one_state_overlap_and_those_of_another_wait_their_turn():
+@pytest.mark.parametrize(("order", "spent_s", "heatings"), [("any", 4, 1), ("written", 7, 2)])
+def test_watches_of_one_visit_overlap_and_others_wait_their_turn(order, spent_s, heatings):
     world = oven()
     result = world.run(
+        f"order: {order}\n"
         "claims: {a: {given: {heater: on}, for: 3 s, check: dose == heat or heat >= 0},"
         " b: {given: {fan: on}, for: 1 s, check: heat == 0}, c: {given: {heater: on}, for: 3 s,"
         " check: gap < 1}, d: {given: {heater: on}, check: gap < 1}}"
     )
-    assert (result["verdict"], result["spent_s"]) == ("verified", pytest.approx(4, abs=0.2))
-    assert world.commands.count(("heater", "on")) == 1
+    assert (result["verdict"], result["spent_s"]) == ("verified", pytest.approx(spent_s, abs=0.3))
+    assert world.commands.count(("heater", "on")) == heatings
 
 
 def test_an_assumption_is_checked_after_the_same_hold_and_a_watch_is_never_repeated():
@@ -172,17 +174,20 @@ def test_an_assumption_compares_with_what_was_read_ahead_of_its_parents_do():
     assert (result.statuses["ran"], result.causes) == ("passed", [("long", False)])
 
 
-def test_behind_an_open_gate_a_claim_is_still_looked_at_but_nothing_is_set_or_done():
+@pytest.mark.parametrize(("order", "looked_at"), [("any", {"cold", "warm"}), ("written", {"cold"})])
+def test_behind_an_open_gate_a_claim_is_looked_at_but_nothing_is_set_or_done(order, looked_at):
+    """In the written order, `warm` speaks of an oven that `lit` has heated."""
     world = oven(broken={"door.gap"})
     result = world.run(
-        "claims: {shut: {gate: true, check: gap < 1}, lit: {given: {heater: on}, check: heat > 0},"
+        f"order: {order}\n"
+        "claims: {shut: {gate: true, check: gap < 1}, cold: heat > 1, lit: {given: {heater: on}, check: heat > 0},"
         " warm: {check: heat > 5, remedy: {heater: on}, assumes: {blown: {given: {fan: on}, check: heat > 0}}},"
         " baked: {do: {heater: on}, check: dose > 0}, later: dose < 9}",
         repair=True,
         settle_all=True,
     )
     assert result["verdict"] == "refuted"
-    assert {name for name, status in result.statuses.items() if status != "not_run"} == {"warm"}
+    assert {name for name, status in result.statuses.items() if status != "not_run"} == looked_at
     assert {value for _, value in world.commands} == {"off"}
 
 

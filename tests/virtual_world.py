@@ -212,5 +212,11 @@ class _Instrument:
             raise RefusedError("no acknowledgement")
         return b""
 
+    def read_back(self, setting, deadline):
+        deadline.sleep(0.002)
+        if (held := self.world.settings[setting.control]) != plain(setting.value):
+            raise RefusedError(f"it is at {held}")
+        return b""
+
     def close(self):
         pass

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from cognizer_ros.cli.procedure_listing import procedure_lines
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.exit_status import ExitStatus
-from cognizer_ros.core.text import count
+from cognizer_ros.core.text import count, printable
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.pattern_file import is_pattern_file
 from cognizer_ros.files.request import PatternFile, SolveRequest
@@ -38,8 +39,7 @@ def check_files(
     problems = []
     for document in tasks:
         try:
-            for rig in read:
-                request.vet(document, rig)
+            vetted = [(request.vet(document, rig), rig) for rig in read]
             if not read:
                 request.vet(document, None)
         except InputError as error:
@@ -47,6 +47,8 @@ def check_files(
         else:
             verdict = "valid" if read else "well formed; pass --rig to check names and units too"
             print(f"{document.name}: {verdict}")
+            for line in (line for task, rig in vetted for line in procedure_lines(task, rig)):
+                print(f"  {printable(line, ' ')}")
     if problems:
         raise InputError("\n".join(problems))
     return ExitStatus.OK

@@ -85,8 +85,11 @@ class Watch:
             return alone
         reading, earlier = readings[0], self._latest.get(quantity)
         self._latest[quantity] = reading
+        if not earlier:  # its own routing lies ahead of its first request
+            inquiry.turns.took(self._number, reading, inquiry.rig)
         unseen_s = self._unseen_s(reading, earlier)
-        inquiry.turns.took(self._number, reading, inquiry.rig)
+        if earlier:  # a reply that stalled must not excuse itself
+            inquiry.turns.took(self._number, reading, inquiry.rig)
         # An unbroken sample speaks of all that came since the one before it.
         asked_s = earlier.at_s if earlier and reading.unbroken else reading.asked_s
         return replace(alone, asked_s=asked_s, at_s=readings[-1].at_s, unseen_s=unseen_s)

@@ -1,5 +1,6 @@
 """Which reads of one state go out now, and in which calls."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice, takewhile
@@ -16,6 +17,8 @@ from cognizer_ros.planning.stop import Errand, Stop
 _IN_VIEW = 8
 _GATE_WAITS_S = 1.0
 """A gate protects the hardware, so it gives way only to a watch that ends within this time."""
+_UNTIMED_WAITS_S = 5.0
+"""The same for a read that has never been timed. It is probably quick, and should not come late."""
 _LINKS_PER_BATCH, _LONGEST_BATCH_S, _MOST_IN_BATCH = 50, 0.1, 255
 
 
@@ -46,10 +49,13 @@ class ReadingDraft(Draft):
         if errand.moment == READ_BACK and has_more:
             return True
         busy = frozenset(name for name in rig.devices_for(channel) if self.room(name) == 1)
-        unknown_s = rig.devices[channel.device].timeout_s * self.prices.is_guess(channel)
-        watches = bench.turns.disturbed_by(busy, bench.now_s, errand.price_s + unknown_s)
-        is_gate = any(read.claim and read.claim.gated for read in errand.reads)
-        return any(not is_gate or each.until_s <= bench.now_s + _GATE_WAITS_S for each in watches)
+        price_s, waits_s = errand.price_s, math.inf
+        if self.prices.is_guess(channel):
+            price_s, waits_s = price_s + rig.devices[channel.device].timeout_s, _UNTIMED_WAITS_S
+        if any(read.claim and read.claim.gated for read in errand.reads):
+            waits_s = _GATE_WAITS_S
+        watches = bench.turns.disturbed_by(busy, bench.now_s, price_s)
+        return any(each.until_s <= bench.now_s + waits_s for each in watches)
 
     def _holds_back(self, slow: Errand, stop: Stop) -> bool:
         """A read cannot be taken back, and would hold up what follows a likelier failure."""

@@ -1,12 +1,13 @@
 """A language model as a proposer: it orders the patterns that apply, and then adds backbones."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pydantic import Field
 
 from cognizer_ros.core.anchor import Anchor
 from cognizer_ros.core.consultation import Completion, Consultation, Prompt
+from cognizer_ros.core.devices import Control
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.obligation import Key
 from cognizer_ros.core.rig import Rig
@@ -121,16 +122,16 @@ class ModelProposer:
             node.rejected += vetting.objections
             return "; ".join(vetting.objections)
 
-        named = {control: rig.controls[control] for control in self._task.named}
+        permitted = {permit.control: _within(permit, rig) for permit in self._task.permits}
         data = {
             "quantities": kinds({quantity: each[0] for quantity, each in rig.channels.items()}),
-            "may_set": kinds(named),
+            "may_set": kinds(permitted),
             "may_mend": self._mendable,
             **_situation(anchor, rig),
             "tried": [*(unit.check.text for unit in anchor.open), *node.tried],
             "rejected": node.rejected,
         }
-        prompt = Prompt("expand", _EXPAND, as_data(data), schema_of(Expansion, named))
+        prompt = Prompt("expand", _EXPAND, as_data(data), schema_of(Expansion, permitted))
         return self._consultation(prompt, 1 / 2, hear)
 
     def _consultation(
@@ -145,6 +146,14 @@ class ModelProposer:
 
         self._calls += 1
         return Consultation(prompt, share, heard)
+
+
+def _within(permit: Permit, rig: Rig) -> Control:
+    """Return the control as if it took only the values that `permit` allows."""
+    control = rig.controls[permit.control]
+    if numbers := [value for value in permit.values if not isinstance(value, str)]:
+        return replace(control, low=min(numbers), high=max(numbers))
+    return replace(control, choices=tuple(map(str, permit.values)) or control.choices)
 
 
 def _state(anchor: Anchor) -> Settings:

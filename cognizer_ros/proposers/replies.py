@@ -40,6 +40,11 @@ def schema_of(shape: type[Shape], controls: Iterable[str] = ()) -> dict[str, Any
     schema = shape.model_json_schema()
     if names := [*controls][:MOST_NAMES]:
         schema["$defs"][Assignment.__name__]["properties"]["control"]["enum"] = names
+    else:  # nothing may be set, so each list of assignments stays empty
+        keys = (k for each in schema.get("$defs", {}).values() for k in each["properties"].values())
+        for key in keys:
+            if key.get("items", {}).get("$ref", "").endswith(Assignment.__name__):
+                key["maxItems"] = 0
     return schema
 
 

@@ -31,6 +31,15 @@ def role_of(player: Player) -> str:
     return player.role or next(usual, name.replace("_", " "))
 
 
+def named_roles(rig: Rig, controls: Iterable[str]) -> dict[str, str]:
+    """Return each role that is declared or read from a usual name, by quantity or control."""
+    players: list[Player] = [*rig.quantities.values(), *(rig.controls[n] for n in controls)]
+    roles = ((name_of(player), role_of(player), player.role) for player in players)
+    return {
+        name: role for name, role, own in roles if own or role != name.lower().replace("_", " ")
+    }
+
+
 def has_unit(player: Player, unit: str) -> bool:
     return not player.choices and parse_unit(player.unit).dimension == parse_unit(unit).dimension
 
