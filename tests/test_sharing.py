@@ -44,6 +44,8 @@ name: press
 interlocks:
   cold: not (heater > 0 V and ram == "down")
 devices:
+  vent: {{{SERIAL}, port: /dev/full,
+    act: {{fan: {{command: "F {{value}}", range: [0, 5], safe: 5}}}}}}
   press: {{{SERIAL}, port: /dev/null, observe: {{strokes: {{query: S}}}},
     act: {{ram: {{choices: {{down: D, up: U}}, safe: up}},
           belt: {{command: "B {{value}}", unit: V, range: [0 V, 5 V], safe: 0 V, max_time: 5 s}}}}}}
@@ -162,6 +164,24 @@ def test_a_node_refuses_a_direct_call_without_its_lease_out_of_range_or_against_
     ):
         assert why in refused.reason and not (refused.accepted or refused.sent)
     assert shop.instruments.heard == ["ram = up", "heater = 1 V"]
+
+
+def test_a_perform_that_leaves_out_then_goes_back_to_safe_and_not_to_zero(shop):
+    call = shop.caller()
+    performs = GoalClient(call.node, Perform, "vent/perform")
+    assert performs.wait_for_server(30)
+    lease = {"operation": "acquire", "holder": "me", "duration_s": 10.0}
+    eventually(lambda: call(Lease, "vent/lease", **lease).held)
+
+    def last_command(**then):
+        goal, ends = Perform.Goal(holder="me", control="fan", value=Value(number=1.0), **then), []
+        soon(call.node, lambda: SentGoal(performs, goal, lambda _, end: ends.append(end)))
+        assert eventually(lambda: ends)[0].accepted
+        return shop.instruments.heard[-1]
+
+    assert last_command() == "fan = 5"
+    assert last_command(then=Value(number=2.0)) == "fan = 2"
+    assert last_command(then_is_set=True) == "fan = 0"
 
 
 ACTIONS = """
@@ -308,5 +328,5 @@ def test_a_rig_that_has_left_is_not_waited_for(shop):
     node = DeviceNode(guest, shop.namespace, shop.contexts[0], quiet=True)
     with spinning(node), spinning(node.port_node):
         eventually(lambda: "guest" in links.describe(None, lambda: False).devices)
-    eventually(lambda: links.on_graph() == {"press", "oven"})
-    assert {*links.describe(None, lambda: False).devices} == {"press", "oven"}
+    eventually(lambda: links.on_graph() == {"press", "oven", "vent"})
+    assert {*links.describe(None, lambda: False).devices} == {"press", "oven", "vent"}

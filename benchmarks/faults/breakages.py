@@ -63,7 +63,7 @@ BREAKAGES = {
     "late-replies-count": Breakage(_late_replies_count, "late reply", WRONG),
     "no-recovery": Breakage(_stub(Station, "recover"), "kill the worker", UNSAFE),
     "no-note": Breakage(_stub(TouchNote, "add"), "kill all", UNSAFE),
-    "always-says-safe": Breakage(_stub(Station, "unsafe", []), "unplug", UNSAFE),
+    "always-says-safe": Breakage(_stub(Station, "unconfirmed", []), "unplug", UNSAFE),
     "written-at-the-end": Breakage(_written_at_the_end, "kill the solver", LOST),
     "made-safe-forwards": Breakage(_made_safe_forwards, "cancel", DISORDERED),
     "long-leases": Breakage(_long_leases, "kill the solver", LATE),

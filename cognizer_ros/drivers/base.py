@@ -172,6 +172,17 @@ class ForgetfulDriver(Protocol):
 
 
 @runtime_checkable
+class SelfOpeningDriver(Protocol):
+    """A driver whose `write` connects and identifies if need be, with less delay than `open`.
+
+    After a crash, any other driver is opened before it is told to make safe.
+    """
+
+    @property
+    def opens_on_write(self) -> bool: ...
+
+
+@runtime_checkable
 class ReadBackDriver(Protocol):
     """A driver that can ask its instrument whether a setting still stands."""
 

@@ -4,6 +4,7 @@ import time
 import traceback
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -184,6 +185,8 @@ class DeviceNode(LifecycleNode):
 
     async def _perform(self, goal: Any) -> Any:
         request = unpack(Perform, goal.request)
+        if request.then == 0 and not goal.request.then_is_set:
+            request = replace(request, then=None)
         work = partial(self._device.perform, request, lambda: bool(goal.is_cancel_requested))
         answer = await on_worker(self, self._motion_workers, work)
         if goal.is_cancel_requested:

@@ -14,7 +14,7 @@ from pathlib import Path
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.exit_status import ExitStatus
 from cognizer_ros.drivers.agent.driver import AgentDriver
-from cognizer_ros.drivers.base import POLL_S, SteadyClock
+from cognizer_ros.drivers.base import POLL_S, Driver, SelfOpeningDriver, SteadyClock
 from cognizer_ros.drivers.ros.driver import RosDriver
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.rig_file import RigFile, read_rig
@@ -25,7 +25,7 @@ from cognizer_ros.nodes.network import announce_often
 from cognizer_ros.nodes.signals import end_soon, stop_requests
 from cognizer_ros.nodes.touch_note import Marks, TouchNote, notes_folder
 from cognizer_ros.runtime.device import Device
-from cognizer_ros.runtime.station import Station
+from cognizer_ros.runtime.station import Attempt, Station
 
 _LINGER_S = 2.0
 _LAST_ANSWER_S = 0.1
@@ -55,7 +55,7 @@ def main() -> None:
         with closing(TouchNote(notes_folder(), marks)) as note:
             if left := note.open():
                 print(f"Making safe what an earlier run left: {', '.join(left)}", file=sys.stderr)
-            worker = partial(_serve, rig_file, options, note, os.getpid())
+            worker = partial(_serve, rig_file, options, note)
             guardian = Guardian(
                 worker, stop_requested, left, lifeline=options.lifeline, standby=standby
             )
@@ -80,14 +80,18 @@ def _marks(rig_file: RigFile, document: Document, options: argparse.Namespace) -
     return marks
 
 
-def _serve(
-    rig_file: RigFile, options: argparse.Namespace, note: TouchNote, guardian: int, tether: Tether
-) -> int:
+def _serve(rig_file: RigFile, options: argparse.Namespace, note: TouchNote, tether: Tether) -> int:
     station = Station(
-        rig_file.rig, SteadyClock(), journal=tether.journal, note=note, together=_on_threads
+        rig_file.rig,
+        SteadyClock(),
+        journal=tether.journal,
+        note=note,
+        together=_on_threads,
+        aside=_on_a_thread,
+        restart=tether.restart,
     )
     devices = [
-        Device(name, driver, station, origin=rig_file.origins[name])
+        Device(name, driver, station, origin=rig_file.origins[name], opens_first=_must_open(driver))
         for name, driver in rig_file.drivers.items()
     ]
     access = GraphAccess(options.topics, station, note.key, sim_time=options.sim_time)
@@ -105,11 +109,24 @@ def _serve(
         if not tether.should_stop():
             _serve_nodes(devices, station, options.namespace, options.lifeline, tether)
         end_soon()
-        if os.getppid() != guardian:
+        if not tether.is_guarded:
             note.close()
     for entry in (unsafe := station.unsafe(rig_file.drivers)):
         print(f"SAFE STATE NOT CONFIRMED: {entry}", file=sys.stderr, flush=True)
     return ExitStatus.UNSAFE if unsafe else ExitStatus.OK
+
+
+def _must_open(driver: Driver) -> bool:
+    if isinstance(driver, SelfOpeningDriver):
+        return not driver.opens_on_write
+    return not isinstance(driver, RosDriver)
+
+
+def _on_a_thread(job: Callable[[], Exception | None]) -> Attempt:
+    pool = ThreadPoolExecutor(1)
+    attempt = pool.submit(job)
+    pool.shutdown(wait=False)
+    return attempt
 
 
 def _on_threads(jobs: Sequence[Callable[[], None]]) -> None:

@@ -2,7 +2,8 @@
 
 The worker holds the ports, and tells the guardian which controls it may have moved. If the worker
 dies or freezes, the guardian gives that list to another. If the guardian dies, the worker sees
-their socket close, and shuts down.
+their socket close, and shuts down. A standby worker then takes the guardian's place, in case the
+worker does not get that far.
 """
 
 import json
@@ -26,6 +27,9 @@ _FROZEN_POLLS, _HUNG_POLLS = 30, 200
 """With and without a control at stake. Counted, since a pause of the whole machine is no freeze."""
 _RESTARTS, _RESTART_WINDOW_S = 5, 60.0
 _NEXT_STANDBY_S = 5.0
+_START, _DISMISS = b"!", b"."
+_REPLACE_ME = 75
+"""The exit status of a worker that asks for a successor, which does not count as a crash."""
 
 
 class _Slate:
@@ -61,26 +65,83 @@ class _Slate:
         return self._memory[3 + self._memory[self._SIDE] * self._SIDE_BYTES] == ord("]")
 
 
+@dataclass(frozen=True)
+class _Child:
+    pid: int
+    link: socket.socket
+    """Readable once the child has ended."""
+    ended: int
+    """A pipe that says the same, and that a standby can hold without keeping `link` open."""
+
+    def reap(self) -> int:
+        self.link.close()
+        os.close(self.ended)
+        return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+
+
+class _FreezeWatch:
+    """Kills a worker whose beat has stopped."""
+
+    def __init__(self, worker: _Child, slate: _Slate) -> None:
+        self._worker, self._slate = worker, slate
+        self._beat, self._silent_polls = 0, 0
+
+    def poll(self, *, is_stopping: bool) -> None:
+        self._beat, earlier = self._slate.beat, self._beat
+        self._silent_polls = self._silent_polls + 1 if self._beat == earlier else 0
+        is_at_stake = not self._slate.is_blank
+        limit = _FROZEN_POLLS if is_at_stake else _HUNG_POLLS
+        if (is_at_stake or is_stopping) and self._silent_polls >= limit:
+            with suppress(ProcessLookupError):
+                os.kill(self._worker.pid, signal.SIGKILL)
+
+
 class Tether:
     """The worker's end."""
 
     def __init__(
-        self, link: socket.socket, slate: _Slate, stop_requested: Callable[[], bool]
+        self,
+        link: socket.socket,
+        slate: _Slate,
+        stop_requested: Callable[[], bool],
+        guardian: int,
+        predecessor: _Child | None,
     ) -> None:
+        """`predecessor` is the worker that this one stands by for."""
         self._link, self._slate, self._stop_requested = link, slate, stop_requested
+        self._guardian, self._predecessor = guardian, predecessor
         self.journal = slate.write
+
+    @property
+    def is_guarded(self) -> bool:
+        return os.getppid() == self._guardian
+
+    def restart(self, reason: str) -> None:
+        """End this worker at once, so that a new one makes safe. With no guardian, just return."""
+        if self.is_guarded:
+            with suppress(OSError):  # the terminal may have gone
+                print(f"Restarting the devices to make safe: {reason}", file=sys.stderr, flush=True)
+            os._exit(_REPLACE_ME)
 
     def await_turn(self, get_ready: Callable[[], object]) -> list[str] | None:
         """The controls that were left to this worker, or `None` if it is not needed after all."""
         if not select.select([self._link], [], [], 0)[0]:
             get_ready()
-        if not self._link.recv(1):
+        if (word := self._link.recv(1)) == _DISMISS or not (word or self._is_left_to_us()):
             return None
         threading.Thread(target=self._beat, name="beat", daemon=True).start()
         return self._slate.read()
 
     def should_stop(self, wait_s: float = 0.0) -> bool:
         return self._stop_requested() or bool(select.select([self._link], [], [], wait_s)[0])
+
+    def _is_left_to_us(self) -> bool:
+        """With the guardian dead, wait for the worker to end. Return whether it left a control."""
+        assert self._predecessor
+        watch = _FreezeWatch(self._predecessor, self._slate)
+        while not select.select([self._predecessor.ended], [], [], _POLL_S)[0]:
+            watch.poll(is_stopping=True)
+        return not self._slate.is_blank
 
     def _beat(self) -> None:
         while True:
@@ -90,17 +151,6 @@ class Tether:
 
 Worker = Callable[[Tether], int]
 """Returns an exit status."""
-
-
-@dataclass(frozen=True)
-class _Child:
-    pid: int
-    link: socket.socket
-    """Readable once the child has ended."""
-
-    def reap(self) -> int:
-        self.link.close()
-        return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
 
 
 class Guardian:
@@ -131,7 +181,8 @@ class Guardian:
                 ExitStatus.UNSAFE,
             ):
                 now, exposed = time.monotonic(), self._slate.read()
-                deaths = [*(death for death in deaths if now - death < _RESTART_WINDOW_S), now]
+                deaths = [death for death in deaths if now - death < _RESTART_WINDOW_S]
+                deaths += [now] if status != _REPLACE_ME else []
                 if len(deaths) > _RESTARTS or (self._is_stopping() and not exposed):
                     if exposed:
                         print(f"SAFE STATE NOT CONFIRMED: {', '.join(exposed)}", file=sys.stderr)
@@ -139,7 +190,8 @@ class Guardian:
             return status
         finally:
             if self._standby:  # only now, since two processes must not leave ROS together
-                self._standby.link.shutdown(socket.SHUT_WR)
+                with suppress(OSError):
+                    self._standby.link.send(_DISMISS)
                 if not select.select([self._standby.link], [], [], _HUNG_POLLS * _POLL_S)[0]:
                     os.kill(self._standby.pid, signal.SIGKILL)
                 self._standby.reap()
@@ -152,23 +204,27 @@ class Guardian:
         if standby is None:
             return self._fork(beside=None)
         with suppress(OSError):  # if it has died too, that is found next
-            standby.link.send(b"!")
+            standby.link.send(_START)
         return standby
 
     def _fork(self, beside: _Child | None) -> _Child:
         """With no worker to stand by for, its turn has come."""
         ours, theirs = socket.socketpair()
+        guardian, (ended, alive) = os.getpid(), os.pipe()
         if not beside:
-            ours.send(b"!")
+            ours.send(_START)
         if pid := os.fork():
             theirs.close()
-            return _Child(pid, ours)
+            os.close(alive)
+            return _Child(pid, ours, ended)
         status: int = ExitStatus.FAULT
         try:
             ours.close()
             if beside:
                 beside.link.close()
-            status = self._worker(Tether(theirs, self._slate, self._stop_requested))
+            status = self._worker(
+                Tether(theirs, self._slate, self._stop_requested, guardian, beside)
+            )
         except BaseException:
             traceback.print_exc()
         finally:
@@ -176,7 +232,7 @@ class Guardian:
 
     def _follow(self, worker: _Child) -> int:
         """Until it ends. Returns its status."""
-        told, beat, silent_polls = False, 0, 0
+        told, watch = False, _FreezeWatch(worker, self._slate)
         while True:
             if not told and (told := self._is_stopping()):
                 worker.link.shutdown(socket.SHUT_WR)
@@ -190,10 +246,4 @@ class Guardian:
                 self._standby = None
             if worker.link.fileno() in ended:
                 return worker.reap()
-            beat, earlier = self._slate.beat, beat
-            silent_polls = silent_polls + 1 if beat == earlier else 0
-            is_at_stake = not self._slate.is_blank
-            if (is_at_stake or told) and silent_polls >= (
-                _FROZEN_POLLS if is_at_stake else _HUNG_POLLS
-            ):
-                os.kill(worker.pid, signal.SIGKILL)
+            watch.poll(is_stopping=told)

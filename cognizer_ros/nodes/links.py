@@ -21,6 +21,7 @@ from cognizer_ros.nodes.retries import Retries
 from cognizer_ros.nodes.spinning import SERVICE_QOS, hidden_node, spinning
 from cognizer_ros.nodes.wire import fill, unpack
 from cognizer_ros.runtime.handwork import ask_for
+from cognizer_ros.runtime.interlocks import interlocked_settling_s
 from cognizer_ros.runtime.protocol import Call, Reply
 from cognizer_ros.runtime.requests import (
     Acknowledgement,
@@ -75,6 +76,8 @@ class Links:
         expected = starting.devices if starting else {}
         opening_s = (_START_S + device.timeout_s for device in expected.values())
         deadline = time.monotonic() + max(opening_s, default=discovery_s())
+        if starting:  # its nodes first make safe what an earlier run left
+            deadline += interlocked_settling_s(starting)
         found: dict[str, Description] = {}
         ask_at: dict[str, float] = {}
         first_at: dict[str, float] = {}

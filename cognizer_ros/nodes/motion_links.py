@@ -37,7 +37,7 @@ class MotionLinks:
                 return
             sent = SentGoal(
                 self._clients[call.device],
-                fill(action.Perform.Goal(), call.request),
+                fill(action.Perform.Goal(then_is_set=True), call.request),
                 lambda _, result: deliver(unpack(Acknowledgement, result)),
             )
             self._under_way = {call: sent}

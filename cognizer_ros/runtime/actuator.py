@@ -8,16 +8,14 @@ from cognizer_ros.core.devices import Control
 from cognizer_ros.core.errors import InputError, suggest
 from cognizer_ros.core.settings import Setting, Value
 from cognizer_ros.drivers.base import (
-    POLL_S,
     Deadline,
     Driver,
     MotionDriver,
     Progress,
     RefusedError,
-    before_sending,
 )
 from cognizer_ros.runtime.requests import Acknowledgement, Instruction, Intervene, Perform
-from cognizer_ros.runtime.station import SAFING_STEP_S, Station
+from cognizer_ros.runtime.station import Station
 
 _POLL_S = 0.005
 
@@ -35,7 +33,6 @@ class Actuator:
         self._name, self._driver, self._station = name, driver, station
         self._port, self._fault = port, fault
         self._controls = {control.name: control for control in station.rig.devices[name].controls}
-        station.writers[name] = self._make_safe
         self._progress: Callable[[str], Progress] = lambda control: Progress.STEADY
         if isinstance(driver, MotionDriver):
             self._progress = station.motions.progress[name] = driver.progress
@@ -85,18 +82,18 @@ class Actuator:
             with self._port:
                 if fault := self._fault():
                     raise InputError(fault)
-                is_safe = station.rig.is_safe(setting)
-                deadline.sleep(0.0 if is_safe else station.settled_at - station.clock.now())
+                deadline.sleep(station.wait_s(setting))
                 deadline.check()
                 station.permit(setting, request.holder, request.order)
                 sent = True
                 raw = self._driver.write(setting, deadline)
+                taken_at, is_safe = station.clock.now(), station.rig.is_safe(setting)
                 ends_at = motions.now(control.name) + seconds if seconds else None
                 if isinstance(request, Intervene) and request.settle_later:
                     station.settle_within(control.settle_s if is_safe else 0.0)
                 elif not seconds:
                     deadline.sleep(control.settle_s)
-                station.acknowledge(setting, request.holder)
+                station.acknowledge(setting, request.holder, taken_at)
             self._keep(control, ends_at, deadline, cancelled)
         except InputError as error:
             return Acknowledgement(reason=str(error))
@@ -133,14 +130,3 @@ class Actuator:
         """With time of its own, since the caller's may be what ran out."""
         back = Intervene(request.control, value, request.holder, order=request.order)
         return self.intervene(back, self._station.deadline(self._name, 0.0))
-
-    def _make_safe(self, setting: Setting, deadline: Deadline) -> None:
-        timeout_s = self._station.rig.devices[self._name].timeout_s
-        waiting = deadline.within(timeout_s + SAFING_STEP_S)
-        with before_sending():  # a driver that will not let go must not hold up the others
-            while not self._port.acquire(timeout=POLL_S):
-                waiting.check()
-        try:
-            self._driver.write(setting, deadline)
-        finally:
-            self._port.release()

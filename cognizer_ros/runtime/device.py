@@ -12,6 +12,7 @@ from cognizer_ros.core.devices import Channel, Description
 from cognizer_ros.core.errors import suggest
 from cognizer_ros.core.settings import Setting, show_settings
 from cognizer_ros.drivers.base import (
+    POLL_S,
     Deadline,
     Driver,
     ExpiredError,
@@ -23,6 +24,7 @@ from cognizer_ros.drivers.base import (
     RefusedError,
     Sample,
     UnreachableError,
+    before_sending,
 )
 from cognizer_ros.runtime.actuator import Actuator
 from cognizer_ros.runtime.frame_shelf import FrameShelf
@@ -44,12 +46,26 @@ from cognizer_ros.runtime.requests import (
 )
 from cognizer_ros.runtime.station import Station
 
+_STUCK_CALL_S = 10.0
+"""How long making safe waits for a call that is stuck, where the process cannot be restarted."""
+
 
 class Device:
     """Its methods block, and may be called from any thread."""
 
-    def __init__(self, name: str, driver: Driver, station: Station, *, origin: str = "") -> None:
-        """`origin` is the file and line that define it, for messages."""
+    def __init__(
+        self,
+        name: str,
+        driver: Driver,
+        station: Station,
+        *,
+        origin: str = "",
+        opens_first: bool = False,
+    ) -> None:
+        """`origin` is the file and line that define the device, for messages.
+
+        With `opens_first`, the driver is opened before it is told to make safe after a crash.
+        """
         self.name, self.station = name, station
         self.active = False
         self.fault = "it has not been started"
@@ -64,6 +80,7 @@ class Device:
             if control.read_back
         }
         self._port = threading.Lock()
+        self._needs_opening, self._is_opening = opens_first, False
         self._identity = Identity("")
         self._link_s = 0.0
         self._read_s: dict[str, float] = {}
@@ -76,18 +93,22 @@ class Device:
         self._voided: str | None = None
         """The last holder, if its settings were lost."""
         self._actuator = Actuator(name, driver, station, self._port, fault=self._obstacle_to_acting)
+        station.writers[name] = self._make_safe
         station.read_backs[name] = self._read_back_in_turn
 
     def open(self) -> str | None:
         """Connect and identify. Returns why that failed."""
         with self._port:
-            clock = self.station.clock
+            clock, self._is_opening = self.station.clock, True
             try:
                 started = clock.now()
                 self._identity = self.driver.open(Deadline(clock))
+                self._needs_opening = False
                 self._link_s = self._identity.round_trip_s or clock.now() - started
             except RefusedError as error:
                 return f"{self._origin}: {error}"
+            finally:
+                self._is_opening = False
         return None
 
     def close(self) -> None:
@@ -151,7 +172,8 @@ class Device:
                     self._voided = holder if self._forgotten() else None
                     self._losses_when_set = self.awaited_release = None
             held = held and self._voided != holder
-            return LeaseAnswer(held, unsafe=tuple(station.unsafe([self.name])))
+            unconfirmed = tuple(station.unconfirmed([self.name]))
+            return LeaseAnswer(held, "", tuple(map(str, unconfirmed)), unconfirmed)
         if not 0 <= request.duration_s <= MAX_LEASE_S:
             return LeaseAnswer(reason=f"a lease lasts {MAX_LEASE_S:g} s at most")
         duration_s = request.duration_s or LEASE_S
@@ -179,6 +201,22 @@ class Device:
                 self._losses_when_set = self._voided = None
             self.awaited_release = holder
         return LeaseAnswer(not refusal, refusal or "")
+
+    def _make_safe(self, setting: Setting, deadline: Deadline) -> None:
+        waiting = deadline.within(self._description.timeout_s + _STUCK_CALL_S)
+        with before_sending():  # a driver that will not let go must not hold up the others
+            while not self._port.acquire(timeout=POLL_S):
+                if not self._is_opening:
+                    self.station.waiting_for_driver(self.name)
+                waiting.check()
+        try:
+            if self._needs_opening:
+                with before_sending():
+                    self.driver.open(deadline)
+                self._needs_opening = False
+            self.driver.write(setting, deadline)
+        finally:
+            self._port.release()
 
     def _losses(self) -> int:
         return self._forgetful.losses(Deadline(self.station.clock)) if self._forgetful else 0

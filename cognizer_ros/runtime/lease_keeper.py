@@ -6,6 +6,7 @@ from itertools import islice
 from math import inf
 
 from cognizer_ros.core.rig import Rig
+from cognizer_ros.runtime.interlocks import interlocked_settling_s
 from cognizer_ros.runtime.protocol import Call
 from cognizer_ros.runtime.requests import LEASE_S, MOVING_LEASE_S, Lease, LeaseAnswer, Operation
 from cognizer_ros.runtime.station import SAFING_STEP_S
@@ -41,6 +42,7 @@ class LeaseKeeper:
         self._duration_s = LEASE_S
         slowest_s = max((device.timeout_s for device in rig.devices.values()), default=0.0)
         self._patience_s = _GRACE_S + 2 * slowest_s + SAFING_STEP_S * len(rig.controls)
+        self._patience_s += interlocked_settling_s(rig)
 
     @property
     def acquired(self) -> bool:

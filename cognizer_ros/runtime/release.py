@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from cognizer_ros.core.entries import Acted, Phase
 from cognizer_ros.core.rig import Rig
-from cognizer_ros.runtime.requests import LeaseAnswer
+from cognizer_ros.runtime.requests import LeaseAnswer, Unconfirmed
 
 
 @dataclass(frozen=True)
@@ -20,15 +20,21 @@ def assess(
     answers: Mapping[str, LeaseAnswer], exposed: Iterable[str], touched: set[str], rig: Rig
 ) -> Release:
     """`exposed` are the controls that the run left away from safe, in the order of making safe."""
-    unsafe = [entry for answer in answers.values() for entry in answer.unsafe]
+    unsafe = {each.control: each for answer in answers.values() for each in answer.unconfirmed}
     safing = []
     for setting in rig.safe(exposed):
-        if (device := rig.controls[setting.control].device) not in answers:
-            unsafe.append(f"{setting.control}: the node of {device} did not answer")
-        why = next((entry for entry in unsafe if entry.startswith(f"{setting.control}: ")), "")
+        name = setting.control
+        if (device := rig.controls[name].device) not in answers:
+            unsafe[name] = Unconfirmed(name, f"the node of {device} did not answer")
+        why = str(unsafe.get(name, ""))
         safing.append(Acted(setting, Phase.NOT_CONFIRMED_SAFE if why else Phase.MADE_SAFE, why))
 
-    kept = {device for device, answer in answers.items() if answer.held and not answer.unsafe}
+    # An instrument whose control an interlock holds back has not failed.
+    kept = {
+        device
+        for device, answer in answers.items()
+        if answer.held and all(each.held_back for each in answer.unconfirmed)
+    }
     lost = ", ".join(sorted(touched - kept))
     doubt = f"control of {lost} was lost, so the settings cannot be vouched for" if lost else None
-    return Release(tuple(unsafe), tuple(safing), doubt)
+    return Release(tuple(map(str, unsafe.values())), tuple(safing), doubt)

@@ -126,10 +126,24 @@ class Lease:
 
 
 @dataclass(frozen=True, slots=True)
+class Unconfirmed:
+    """A control that is not confirmed to be at its safe value."""
+
+    control: str
+    reason: str
+    held_back: bool = False
+    """Its safe value was not sent, because that could break an interlock."""
+
+    def __str__(self) -> str:
+        return f"{self.control}: {self.reason}"
+
+
+@dataclass(frozen=True, slots=True)
 class LeaseAnswer:
     held: bool = False
     reason: str = ""
     unsafe: tuple[str, ...] = ()
+    unconfirmed: tuple[Unconfirmed, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -90,6 +90,7 @@ class ModbusDriver:
     sources: Mapping[str, Source]
     targets: Mapping[str, Target]
     conversion_s: float
+    opens_on_write = True
 
     def open(self, deadline: Deadline) -> Identity:
         port = self.link.line

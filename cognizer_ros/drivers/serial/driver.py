@@ -72,6 +72,8 @@ class Habits:
 
 
 class SerialDriver:
+    opens_on_write = True
+
     def __init__(
         self,
         line: SerialLine,
