@@ -10,7 +10,7 @@ let:
 given: {supply_limit: 2 A, supply_voltage: 12 V, supply_output: on, load_current: 2 A, load_input: on}
 record: [vout, ripple]
 patterns: []
-claims:
+claims:  # checked in this order, so the soak comes after all that its heat would change
   no short:
     gate: true
     check: input_resistance > 1 kohm and output_resistance > 1 kohm

@@ -1,5 +1,6 @@
 goal: ceil_div(n, d) rounds up, and rejects d <= 0, on each of 20 inputs
 standing: executed
+order: any  # a function has no memory, so its inputs may be tried in any order
 given: {candidate: n // d if d > 0 else None}
 permit: {candidate: any}
 claims:

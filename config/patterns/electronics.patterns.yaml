@@ -57,14 +57,19 @@ patterns:
       supply: {control: true, unit: V}
       load: {control: true}
     units:
-      lead drops little:
+      supply reaches the input:
         check: supply - input <= 0.1 * supply
-        means: resistance in the supply lead or its contacts
+        means: the input is well below the supply's setting; the lead is lossy or open, or the supply is off or wrong
         assumes:
           supply is up with no load:
             given: {load: safe}
             check: supply - input <= 0.1 * supply
             means: the supply is off or wrong, or the lead is open
+          # Only a drop that goes with the load, and comes back with it, is the lead's.
+          lead drops little:
+            after: supply is up with no load
+            check: (supply - input) / supply <= 10 %
+            means: resistance in the supply lead or its contacts
 
   over-temperature:
     field: electronics

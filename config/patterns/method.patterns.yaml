@@ -41,4 +41,4 @@ patterns:
       holds at lighter loads:
         sweep: {load: [0.2 * load, 0.4 * load, 0.6 * load, 0.8 * load]}
         check: claim(subject)
-        means: it gives way under load, first at the setting shown
+        means: it fails at a lighter load too; of those tried, first at the setting shown

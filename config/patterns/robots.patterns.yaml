@@ -99,7 +99,7 @@ patterns:
         check: emergency_stop == "released"
         means: the emergency stop is pressed
 
-  # A motion that its `until` had to end is not made again.
+  # These three share one repeat of the motion. One that its `until` had to end is not made again.
   stalled drive:
     field: robots
     when: {shape: action, role: drive, objection: completed}
