@@ -32,7 +32,7 @@ def edited(text, old, new):
         ("budget:", "budgit:", "Did you mean 'budget'?"),
         ("check: vout", "check: vuot", "unknown name 'vuot'. Did you mean 'vout'?"),
         ("sweep: {load_current", "sweep: {load_curent", "Did you mean 'load_current'?"),
-        ("rail holds:", "no short:", "duplicate 'no short', first on line 6"),
+        ("rail holds:", "no short:", "duplicate 'no short', first on line 7"),
         ("rail holds:", "no  short :", "duplicate 'no short'"),
         ("of 5 V", "of 5 A", "claim 'rail holds': compares vout (V) with 5 A"),
         ("<= 20 mA", "<= 20", "Did you mean '20 A'?"),
@@ -125,7 +125,7 @@ def test_two_choices_cannot_share_a_reply():
 
 def test_a_claim_that_would_break_an_interlock_is_refused():
     locked = rig(BENCH + "interlocks: {gentle: supply_voltage < 5 V or load_current < 0.8 A}")
-    with pytest.raises(InputError, match=r"task.yaml:10: claim 'rail holds': interlock 'gentle'"):
+    with pytest.raises(InputError, match=r"task.yaml:11: claim 'rail holds': interlock 'gentle'"):
         read_task(Document("task.yaml", REGULATOR), locked)
 
 

@@ -54,7 +54,7 @@ def test_the_stored_part_and_its_datasheet_select_and_parameterise_the_tree(tmp_
 
     first = grown("LM7805")
     assert first.statuses["enough headroom"] == "failed"
-    assert first.claim("lead drops little")["parent"] == first.claim("enough headroom")["id"]
+    assert first.claim("supply reaches the input")["parent"] == first.claim("enough headroom")["id"]
     fetched = [e for e in first["evidence"] if e["quantity"] == "dropout"]
     assert [(e["value"], e["standing"]) for e in fetched] == [(2, "attested")]
     assert grown("LM2940").statuses["enough headroom"] == "passed"
@@ -88,7 +88,7 @@ def test_when_every_unit_passes_and_the_whole_fails_a_second_backbone_finds_the_
 
 def test_a_child_passes_and_its_parent_still_fails():
     """The remedy mends the headroom, and a second fault remains."""
-    task = f"""{POWERED}claims:
+    task = f"""{POWERED}permit: {{supply_voltage: [9 V, 12 V], load_current: [0 A, 1 A]}}\nclaims:
       rail:
         given: {{load_current: 1 A}}
         check: vout within 2 % of 5 V

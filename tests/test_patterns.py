@@ -1,6 +1,7 @@
 """Each shipped pattern finds its fault, and none oversteps what the task permits."""
 
 import random
+import re
 
 import pytest
 from virtual_world import BENCH, POWERED, REGULATOR, WORKSHOP, VirtualWorld, regulator
@@ -21,8 +22,15 @@ def driving(wheels=1.0, grip=1.0, **values):
     return truth
 
 
+def settings_of(world):
+    """Return its commands, without those that only route a reading."""
+    return [command for command in world.commands if command[0] not in world.rig.routing]
+
+
+LOOKING = re.sub(r"(?m)^permit: .*\n", "", OBJECTIVE)
 RAIL = "check: vout within 2 % of 5 V"
-LOADED = "given: {load_current: 1 A}\n" + RAIL
+LIGHTER = "permit: {load_current: [0 A, 1 A]}\n"
+LOADED = LIGHTER + "given: {load_current: 1 A}\n" + RAIL
 LOAD = "load_current: unit: A, range: [0 A, 2 A], safe: 0 A"
 CHAIN = rig("a: unit: V; b: unit: V, fed_by: a; c: unit: V, fed_by: b; e: unit: V, fed_by: c")
 STAGES = rig("s0: ;" + "".join(f"s{n}: fed_by: s{n - 1};" for n in range(1, 16)))
@@ -286,8 +294,111 @@ def test_a_remedy_does_not_override_an_experiment():
     text, truth, _, _ = FAULTS["sweep for the threshold"]
     task = """given: {load_current: 1 A}
 claims: {rail: {check: vout >= 4 V, remedy: {load_current: 0.9 A}}}"""
-    result = VirtualWorld(text, truth).grow(task, repair=True)
+    result = VirtualWorld(text, truth).grow(LIGHTER + task, repair=True)
     assert result["repairs"] and result.statuses["holds with no load"] == "passed"
+
+
+@pytest.mark.parametrize(
+    ("truth", "cause"),
+    [
+        (regulator(lead=3), "lead drops little"),
+        (fixed(vout=0, vin=0, iin=0, iout=0, supply_mode="CV"), "supply is up with no load"),
+    ],
+)
+def test_a_lossy_lead_and_a_dead_supply_are_told_apart_only_by_an_experiment(truth, cause):
+    looked = VirtualWorld(truth=truth).grow(LOOKING)
+    assert looked.blamed == [("lead loss", "supply reaches the input")]
+    assert "the lead is lossy or open, or the supply is off" in looked["causes"][0]["meaning"]
+    assert looked["permits_wanted"] == {"load_current": "[0 A, 0 A]"}
+    assert VirtualWorld(truth=truth).grow(LOOKING + LIGHTER).blamed == [("lead loss", cause)]
+
+
+BOOST = rig(
+    "vout: unit: V; vin: unit: V", f"{LOAD}; supply_voltage: unit: V, range: [0 V, 30 V], safe: 0 V"
+)
+BOOSTING = "given: {load_current: 1 A, supply_voltage: 12 V}\ncheck: vout within 2 % of 24 V\n"
+
+
+def boost():
+    """A converter that gives way above 0.5 A."""
+
+    def truth(world):
+        settings = world.settings
+        return {
+            "vin": settings["supply_voltage"],
+            "vout": 24 - 4 * (settings["load_current"] > 0.5),
+        }
+
+    return VirtualWorld(BOOST, truth)
+
+
+def ran_unloaded(world):
+    settings = {}
+    for control, value in world.commands:
+        settings[control] = value
+        if settings.get("supply_voltage") and not settings.get("load_current"):
+            return True
+    return False
+
+
+def test_without_a_permit_a_failure_leads_to_no_command_beyond_those_written():
+    result = (world := boost()).grow(BOOSTING)
+    off = [("supply_voltage", 0), ("load_current", 0)]
+    assert world.commands == [*off, ("load_current", 1), ("supply_voltage", 12), *off]
+    assert (result["verdict"], result["causes"]) == ("refuted", [])
+
+
+def test_the_result_names_the_permit_that_tells_more():
+    wanted = boost().grow(BOOSTING)["permits_wanted"]
+    assert wanted == {"load_current": "[0 A, 0.8 A]", "supply_voltage": "[11.4 V, 14.88 V]"}
+    permit = ", ".join(f"{control}: {values}" for control, values in wanted.items())
+    result = (world := boost()).grow(f"{BOOSTING}permit: {{{permit}}}")
+    assert (result.causes, result["permits_wanted"]) == ([("holds at lighter loads", False)], {})
+    assert ran_unloaded(world)
+
+
+def test_a_narrower_permit_finds_the_cause_and_never_unloads_the_converter():
+    result = (world := boost()).grow(BOOSTING + "permit: {load_current: [0.2 A, 1 A]}")
+    assert result.causes == [("holds at lighter loads", False)] and not ran_unloaded(world)
+
+
+APPROACH = """claims:
+  way is clear: {gate: true, check: clearance >= 50 cm}
+  moves: {do: {speed: 0.19 m/s, for: 1 s}, repeatable: true, check: position - before(position) >= 17 cm}
+"""
+
+
+def approaching(wall_m, wheels_m, body_m):
+    """A rover whose wheels and body go that far with each move."""
+
+    def truth(world):
+        moves = world.commands.count(("speed", 0.19))
+        gone = {"odometry": moves * wheels_m, "position": moves * body_m}
+        return driving(**gone, clearance=wall_m - moves * body_m)(world)
+
+    return VirtualWorld(ROVER, truth)
+
+
+@pytest.mark.parametrize("settle_all", [False, True])
+@pytest.mark.parametrize("wheels_m", [0.19, 0.12])
+def test_a_motion_is_not_repeated_once_its_gate_has_closed(wheels_m, settle_all):
+    result = (world := approaching(0.55, wheels_m, 0.12)).grow(APPROACH, settle_all=settle_all)
+    assert world.commands == [("speed", 0), ("speed", 0.19), ("speed", 0)]
+    assert (result["verdict"], result["causes"]) == ("refuted", [])
+    assert (
+        "gate 'way is clear' no longer passes" in result.claim("wheels turn when told to")["reason"]
+    )
+
+
+@pytest.mark.parametrize("settle_all", [False, True])
+@pytest.mark.parametrize(
+    ("wheels_m", "body_m", "pattern"),
+    [(0, 0, "stalled drive"), (0.19, 0.12, "slip"), (0.12, 0.12, "slow drive")],
+)
+def test_one_repeat_of_a_motion_serves_every_pattern(wheels_m, body_m, pattern, settle_all):
+    result = (world := approaching(2, wheels_m, body_m)).grow(APPROACH, settle_all=settle_all)
+    assert [backbone for backbone, _ in result.blamed] == [pattern]
+    assert world.commands == [("speed", 0), *[("speed", 0.19), ("speed", 0)] * 2]
 
 
 def test_a_motion_is_done_again_only_if_it_is_repeatable():
@@ -304,11 +415,13 @@ def test_a_drive_that_goes_as_far_as_it_is_told_is_not_blamed_for_a_claim_of_mor
 def test_no_experiment_runs_beneath_a_gate():
     world = VirtualWorld(truth=circuit(thermal_resistance=35))
     given = "{supply_limit: 1.5 A, supply_voltage: 9 V, supply_output: on, load_current: 1 A}"
-    world.grow(f"claims: {{up: {{gate: true, given: {given}, check: vout >= 4.9 V}}}}")
+    gate = f"claims: {{up: {{gate: true, given: {given}, check: vout >= 4.9 V}}}}"
+    world.grow("permit: {supply_voltage: any, load_current: any}\n" + gate)
     assert {value for name, value in world.commands if name == "supply_voltage"} == {0, 9}
 
 
-def test_patterns_never_change_a_verdict_or_leave_the_envelope_of_the_task():
+@pytest.mark.parametrize("permitted", [False, True])
+def test_patterns_never_change_a_verdict_and_set_only_what_is_permitted(permitted):
     rng = random.Random(4)
     for _ in range(40):
         volts, amps = rng.choice([6, 7.5, 9, 14]), rng.choice([0, 0.3, 1, 1.4])
@@ -318,9 +431,11 @@ def test_patterns_never_change_a_verdict_or_leave_the_envelope_of_the_task():
             input_shunt=rng.choice([1e6, 1e6, 0.4, 12]),
             thermal_resistance=rng.choice([2, 8, 35]),
         )
-        task = OBJECTIVE.replace("9 V", f"{volts} V").replace("1 A}", f"{amps} A}}")
-        world = VirtualWorld(truth=truth)
-        assert world.grow(task)["verdict"] == VirtualWorld(truth=truth).run(task)["verdict"]
+        task = LOOKING.replace("9 V", f"{volts} V").replace("1 A}", f"{amps} A}}")
+        permit = f"permit: {{supply_voltage: [0 V, {volts} V], load_current: [0 A, {amps} A]}}"
+        world, bare = VirtualWorld(truth=truth), VirtualWorld(truth=truth)
+        assert world.grow(task + permit * permitted)["verdict"] == bare.run(task)["verdict"]
+        assert permitted or settings_of(world) == settings_of(bare)
         most = {"supply_voltage": volts, "load_current": amps, "supply_limit": 1.5}
         assert all(value <= most[name] for name, value in world.commands if name in most)
         assert world.is_safe()
@@ -329,7 +444,7 @@ def test_patterns_never_change_a_verdict_or_leave_the_envelope_of_the_task():
 def test_a_pattern_of_ones_own_comes_first_and_replaces_its_namesake():
     own = experiment("means: mine").replace("mine:", "lead loss:", 1)
     result = VirtualWorld(truth=regulator(lead=3)).grow(OBJECTIVE, own)
-    assert result.backbones[0] == "lead loss" and "lead drops little" not in result.statuses
+    assert result.backbones[0] == "lead loss" and "supply reaches the input" not in result.statuses
 
 
 GOOD = """patterns:

@@ -1,5 +1,6 @@
 """Seeded random rigs, worlds and tasks on virtual time."""
 
+import json
 import random
 
 import pytest
@@ -91,22 +92,22 @@ def erratic(rng):
         read, only = rng.choice(reads), Agenda(rig, prices, agenda.odds, settle_all=True)
         if not bench.jobs:
             channels = read.channels if read.best else (rng.choice(read.channels),)
-            only.add(Read(read.claim, read.state, channels, read.best))
+            only.add(Read(read.claim, read.state, channels, read.best, moment=read.moment))
         return plan(only, bench, prices, remaining_s, rig)
 
     return planner
 
 
+@pytest.mark.parametrize("order", ["written", "any"])
 @pytest.mark.parametrize("repair", [False, True])
-def test_with_all_and_ample_budget_every_schedule_gives_the_same_verdicts(repair):
+def test_with_all_and_ample_budget_every_schedule_gives_the_same_verdicts(repair, order):
     reordered = 0
     for seed in SEEDS[:120]:
         episode, answers, orders = Case(seed), [], set()
+        task = json.dumps(json.loads(episode.task(90_000)) | {"order": order})
         for planner in (plan, erratic(random.Random(1)), erratic(random.Random(2))):
             world = world_of(episode)
-            result = world.run(
-                episode.task(90_000), planner=planner, settle_all=True, repair=repair
-            )
+            result = world.run(task, planner=planner, settle_all=True, repair=repair)
             claims = {c["name"]: c["status"] for c in result["claims"] if not c["parent"]}
             answers.append((result["verdict"], claims, sorted(result.causes)))
             orders.add(str(world.reads))

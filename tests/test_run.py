@@ -23,7 +23,8 @@ def test_a_healthy_board_is_verified_without_the_precise_meter(lab):
     assert result["claims"][1]["limits"] == [
         {"quantity": "vout", "low": 4.9, "high": 5.1, "unit": "V"}
     ]
-    assert [line for name, line in lab.heard if name == "meter" and line != "*IDN?"] == []
+    to_meter = [line for name, line in lab.heard if name == "meter" and line != "*IDN?"]
+    assert to_meter == ["ROUT:OPEN:ALL"]  # a route that was left closed must not be powered
     assert lab.is_safe() and result["safe"]
 
 
@@ -104,7 +105,7 @@ def test_bad_input_exits_2_before_any_device_is_touched(lab):
     status, result = lab.run(task=task)
     assert (status, lab.heard) == (2, [])
     assert result == {"error": lab.stderr.strip()}
-    assert lab.stderr.startswith(f"{task}:12: claim 'rail holds': compares vout (V) with 5 A.")
+    assert lab.stderr.startswith(f"{task}:13: claim 'rail holds': compares vout (V) with 5 A.")
 
 
 @pytest.mark.parametrize(
@@ -210,7 +211,7 @@ def test_check_validates_and_touches_nothing(lab):
     assert "pass --rig" in check(typo).stdout
     refused = check(typo, lab.bench.rig)
     assert (refused.returncode, lab.heard) == (2, [])
-    assert "typo.yaml:17:" in refused.stderr and "Did you mean 'vin'?" in refused.stderr
+    assert "typo.yaml:18:" in refused.stderr and "Did you mean 'vin'?" in refused.stderr
 
 
 def test_the_demo_tells_the_whole_story(lab):

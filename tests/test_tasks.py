@@ -166,7 +166,7 @@ def test_a_refuted_run_keeps_its_records_but_a_failed_gate_keeps_the_power_off()
 def test_behind_a_failed_gate_no_multiplexer_is_moved_for_a_record():
     shorted = VirtualWorld(truth=regulator(leak=1))
     shorted.run(f"claims:\n{GATE}  idle: {{check: iout < 1 A, record: vin}}", settle_all=True)
-    assert "probe" not in dict(shorted.commands)
+    assert [value for control, value in shorted.commands if control == "probe"] == ["none"]
 
 
 def test_a_record_behind_a_hold_or_a_do_is_of_that_time():
