@@ -1,6 +1,6 @@
 """A task as a procedure: the visits that it makes, in order, and how far a run has come."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from cognizer_ros.core.obligation import Key, Obligation
@@ -54,8 +54,8 @@ class Procedure:
         self.stopped = ""
         """Why no further visit may be entered."""
         self.is_refuted = False
-        self.is_resumed = False
-        """An interrupted run made the visits that this one leaves out."""
+        self._made_earlier = 0
+        """The visits up to this one were made by the interrupted run that this one resumes."""
         self.has_held_back = False
         self.trials: dict[tuple[Key, Point, int], Trial] = {}
         """By claim, point and revision. A visit that is over cannot be measured again."""
@@ -63,6 +63,11 @@ class Procedure:
     def number_of(self, claim: Obligation, point: Point) -> int | None:
         """Return the visit in which a written claim is checked, or `None` for any other claim."""
         return self._numbers.get((claim.key, point))
+
+    def resume_behind(self, past: Collection[Key]) -> None:
+        """Let the run leave out the visits of the claims that it takes over."""
+        numbers = (number for (key, _), number in self._numbers.items() if key in past)
+        self._made_earlier = max(numbers, default=0)
 
     def stop(self, reason: str) -> None:
         """End the procedure with the present visit, since later claims would see another path."""
@@ -79,8 +84,8 @@ class Procedure:
         if not visit.steps and is_new_state and (self.is_refuted or self.has_held_back):
             return "a claim did not pass, so the task's own state was not entered"
         # Once the verdict is settled, `--all` goes on past what a failure has held back.
-        skipped = self.visits[self.reached : number - 1]
-        if number < self.reached or (skipped and not (self.is_refuted or self.is_resumed)):
+        skipped = self.visits[max(self.reached, self._made_earlier) : number - 1]
+        if number < self.reached or (skipped and not self.is_refuted):
             name = (skipped or [visit])[0].steps[0][0].unit.name
             return f"'{name}' comes first, and its state was not entered"
         return ""

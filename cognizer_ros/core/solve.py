@@ -35,7 +35,8 @@ async def _start_pass(inquiry: Inquiry) -> None:
     if inquiry.task.any_order or inquiry.replay:
         return
     inquiry.procedure = procedure = inquiry.written_procedure()
-    procedure.is_resumed = bool(inquiry.inherited and inquiry.inherited.past)
+    if inquiry.inherited:
+        procedure.resume_behind(inquiry.inherited.past)
     if procedure.revision:  # the claims must see the same path as the first time, from safe
         await enter_visit(Enter(None, inquiry.safe_state, 0), inquiry)
 

@@ -11,7 +11,7 @@ from cognizer_ros.core.examination import check
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.needs import All, Enter
 from cognizer_ros.core.obligation import Obligation
-from cognizer_ros.core.outcome import Unavailable, not_run
+from cognizer_ros.core.outcome import Trial, Unavailable, not_run
 from cognizer_ros.core.procedure import Procedure
 from cognizer_ros.core.recording import keep_for_task
 
@@ -111,7 +111,11 @@ class WrittenChain(Chain):
                 await self.note(claim, outcome)
         if unit.do and (reason := self._blocker([own], self._procedure.revision)):
             self._procedure.stop(reason)
-        elif any(t.blocked and not t.blocked.attempted for t in outcome.trials if unit.timing):
+        elif (
+            unit.timing
+            and not outcome.is_settled
+            and any(_left_early(claim, t) for t in outcome.trials)
+        ):
             self._procedure.stop(f"'{unit.name}' comes first, and its time was not waited")
 
     def _watches_beside_a_gate(self, claim: Obligation) -> bool:
@@ -159,3 +163,10 @@ class WrittenChain(Chain):
         claims = self._procedure.claims
         passive = [*takewhile(self._is_passive, claims[claims.index(gate) + 1 :])]
         await self._work_through(self._looking_on(passive), work, diagnose)
+
+
+def _left_early(claim: Obligation, trial: Trial) -> bool:
+    """Return whether the subject spent less time in the state than the claim asks for."""
+    if trial.blocked:
+        return not trial.blocked.attempted
+    return bool(trial.samples) and trial.at_s < max(claim.timing.for_s, claim.timing.eventually_s)

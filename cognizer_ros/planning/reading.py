@@ -34,10 +34,18 @@ class ReadingDraft(Draft):
                 ):
                     continue
                 has_more = any(device in other.queues for other in stops if other is not stop)
-                ordered = (errand for *_, errand in self._routed_first(queue))
-                errands = (e for e in ordered if not self._must_wait(e, has_more=has_more))
+                errands = self._due(queue, has_more=has_more)
                 for errand in islice(filter(self._is_open, errands), self.room(device)):
                     self._read(errand, errands)
+
+    def _due(self, queue: list[tuple[float, int, Errand]], *, has_more: bool) -> Iterator[Errand]:
+        """Yield those that need not wait. A long queue that waits is not searched to its end."""
+        waiting = 0
+        for *_, errand in self._routed_first(queue):
+            if not self._must_wait(errand, has_more=has_more):
+                yield errand
+            elif (waiting := waiting + 1) > _IN_VIEW:
+                return
 
     def _must_wait(self, errand: Errand, *, has_more: bool) -> bool:
         """Return whether a read would blind a watch, or is a read-back that comes too early."""
@@ -117,7 +125,8 @@ class ReadingDraft(Draft):
             self.plan.decisions.append(self._taking(way, read, options))
         if is_bare and not read.moment.occasion and self.room(channel.device) == 1:
             # A batch would hold up a watch for longer than one read does.
-            joins = channel is errand.channel and not self.bench.turns
+            watches = self.bench.turns.disturbed_by(needed, self.bench.now_s, math.inf)
+            joins = channel is errand.channel and not watches
             alike = takewhile(lambda each: each.moment == read.moment, later) if joins else ()
             steps = (self._batch(channel, errand.chance, alike),)
         self.plan.jobs.append(Job(steps, needed, read.state, moment=read.moment, shared=is_bare))
