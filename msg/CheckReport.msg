@@ -5,3 +5,4 @@ string status
 string reason
 uint32[] evidence
 float64 at_s
+Comparison[] comparisons  # only where its claim has come to stand otherwise since

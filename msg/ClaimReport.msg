@@ -10,6 +10,7 @@ bool discarded     # its backbone did not account for the objection
 bool argued        # argument stood in for measurement
 float64 cost_s     # price of what would settle it; NaN when price is not the obstacle
 Limit[] limits
+Comparison[] comparisons  # each number that it compared; empty in feedback
 Setting[] commanded
 uint32[] evidence  # V: ids of readings
 string[] assumes   # K

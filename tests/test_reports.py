@@ -165,6 +165,31 @@ def test_a_dot_is_red_only_where_its_claim_was_broken(desk, browse):
         assert page.locator("#curves g.not_run").count() == 5
 
 
+def test_a_value_on_the_strict_one_of_two_limits_is_a_failure_in_every_format(desk, browse):
+    desk.keep("patterns: []\nclaims: {count: 0 < strokes <= 5}", VirtualWorld(WORKSHOP))
+    with browse(desk.file("html")) as page:
+        assert page.locator("#tree .gauge g").get_attribute("class") == "failed"
+    (row,) = desk.rows("claim")
+    columns = ("outcome", "margin", "low_strict", "high_strict")
+    assert [row[name] for name in columns] == ["failed", "0.0", "1", "0"]
+    assert "strokes = 0, must be above 0 and at most 5, margin 0" in desk.file("junit").read_text()
+    (sent,) = desk.topics()["/cognizer/report"][0].claims[0].comparisons
+    assert (sent.status, sent.low_strict, sent.high_strict) == ("failed", True, False)
+
+
+def test_a_permit_that_would_tell_more_is_shown_as_a_line_of_a_task(desk, browse):
+    result = desk.keep(f"{POWERED}patterns: []\ncheck: vout > 6 V")
+    result["permits_wanted"] = {"load_current": "[0 A, 0.8 A]", "supply_output": "[on]"}
+    sql(desk.store, "UPDATE runs SET report = ?", json.dumps(result))
+    line = "permit: {load_current: [0 A, 0.8 A], supply_output: [on]}"
+    Console(file=(screen := io.StringIO()), width=200).print(render(revive(Report, result)))
+    assert f"{line} would tell more" in screen.getvalue()
+    with browse(desk.file("html")) as page:
+        assert page.inner_text("#permits code") == line
+    permits = VirtualWorld().task(f"{line}\ncheck: vout > 6 V").permits
+    assert [permit.control for permit in permits] == [*result["permits_wanted"]]
+
+
 def test_the_timeline_shows_a_read_that_took_the_budget_and_gave_nothing(desk, browse):
     world = VirtualWorld(latency={"meter.vin": 0.9}, broken={"meter.vin"})
     desk.keep(f"{POWERED}patterns: []\ncheck: vin > 7 V", world)
@@ -344,7 +369,7 @@ def test_every_format_flags_a_retracted_run(desk):
         )
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_each_run_of_an_earlier_format_gives_every_report(desk, version):
     restore(version, desk.store)
     for run, verdict in sql(desk.store, "SELECT id, verdict FROM runs"):

@@ -145,6 +145,19 @@ def test_a_value_on_a_strict_limit_is_outside_and_an_awaited_one_is_left_out(lin
     ]
 
 
+def test_a_value_between_stored_limits_is_the_measurement(line, tmp_path):
+    (tmp_path / "limits.csv").write_text("part,vmin,vmax\nA,4.9 V,5.1 V\n")
+    sheet = "{driver: store, file: limits.csv, where: {part: A}, observe: {vmin: U, vmax: U}}"
+    rig = f"{RIG}  sheet: {sheet.replace('U', '{unit: V}')}"
+    line.worlds["attested"] = VirtualWorld(rig, line.worlds["measured"].truth, folder=tmp_path)
+    for subject, vout in {"A": 5.0, "B": 5.02, "C": 5.3}.items():
+        line.test(subject, "attested", "\npatterns: []\ncheck: vmin <= vout <= vmax", vout=vout)
+    (found,) = line.figures()["tasks"][0]["measurements"]
+    assert (found["name"], found["low_limit"], found["high_limit"]) == ("vout", 4.9, 5.1)
+    assert found["distribution"]["greatest"] == pytest.approx(5.3)
+    assert found["distribution"]["outside"] == 1
+
+
 def test_simulated_runs_and_other_tasks_are_counted_apart(line):
     line.test("A", on="simulated", vout=4.0)
     line.test("A", task=TASK.replace("It regulates", "'[red]<b>'"), vout=4.0)

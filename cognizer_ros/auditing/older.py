@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from cognizer_ros.auditing.setting_up import inquiry_of, reading_of
 from cognizer_ros.core.admission import admit
-from cognizer_ros.core.evidence import ANY_MOMENT, Moment, Reading
+from cognizer_ros.core.checks.check import earlier_name
+from cognizer_ros.core.evidence import ANY_MOMENT, Moment, Reading, Subject
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.obligation import Obligation
-from cognizer_ros.core.outcome import Trial
+from cognizer_ros.core.outcome import Outcome, Trial
 from cognizer_ros.core.plain import plain_settings
-from cognizer_ros.core.report import Status
+from cognizer_ros.core.report import Evidence, Status
 from cognizer_ros.core.settings import Settings, State, overlay
 from cognizer_ros.core.si import from_float
 from cognizer_ros.core.unit import ASK
@@ -39,6 +40,46 @@ def recompute(run: Row, report: Row, readings: Sequence[Row]) -> Iterator[Status
         yield status if told["status"] in (Status.PASSED, status) else None
 
 
+def outcome_from(
+    cited: Sequence[Evidence], status: Status, claim: Obligation, inquiry: Inquiry
+) -> Outcome:
+    """Arrange the readings that a stored claim cites into trials, under the status that it has.
+
+    There is one trial for each state. Each reading of a channel in it is one sample.
+    """
+    by_state: dict[Settings, dict[str, list[Evidence]]] = {}
+    for seen in sorted(cited, key=lambda each: each.id):
+        by_state.setdefault(seen.commanded, {}).setdefault(seen.channel, []).append(seen)
+    readings: list[Reading] = []
+
+    def taken(seen: Evidence, state: State, sample: int) -> Subject:
+        (channel,) = (c for c in inquiry.rig.channels[seen.quantity] if c.name == seen.channel)
+        subject = Subject(seen.quantity, state, 0, Moment(1, sample))
+        reading = Reading(seen.id, channel, subject, seen.value, seen.standing)
+        readings.append(_with_noise(reading, seen.high))
+        return subject
+
+    def trial(state: State, series: list[list[Evidence]]) -> Trial:
+        earlier = (each for each in series if each[0].quantity in claim.unit.earlier)
+        ahead = {earlier_name(s[0].quantity): taken(s.pop(0), state, -1) for s in earlier}
+        counts = {len(each) for each in series} - {0}
+        # With uneven counts, only the last readings are known to go together.
+        places = range(-max(counts), 0) if len(counts) == 1 else [-1]
+        samples = [
+            replace(
+                inquiry.trial(claim, claim.points[0]),
+                state=state,
+                subjects=ahead
+                | {s[at].quantity: taken(s[at], state, -1 - at) for s in series if s},
+            )
+            for at in places
+        ]
+        return replace(samples[-1], samples=tuple(samples)) if len(samples) > 1 else samples[0]
+
+    trials = tuple(trial(State(settings), [*of.values()]) for settings, of in by_state.items())
+    return Outcome(status, "", tuple(readings), trials)
+
+
 def _status(claim: Obligation, cited: Sequence[Row], inquiry: Inquiry) -> Status:
     by_state: dict[frozenset[tuple[str, str]], list[Row]] = {}
     states = {point: inquiry.state(claim, point) for point in claim.points}
@@ -50,15 +91,18 @@ def _status(claim: Obligation, cited: Sequence[Row], inquiry: Inquiry) -> Status
     for point, state in states.items():
         subjects = {q: inquiry.world.subject(q, state, moment) for q in claim.unit.quantities}
         for row in by_state.get(frozenset(plain_settings(state.settings).items()), ()):
-            inquiry.world.add(reading := _reading(row, state, moment, inquiry))
+            reading = _with_noise(reading_of(row, inquiry.rig, state, moment), row["high"])
+            inquiry.world.add(reading)
             subjects[row["quantity"]] = reading.subject
         trials.append(Trial(point, state, subjects))
     return admit(claim, trials, inquiry).status
 
 
-def _reading(row: Row, state: State, moment: Moment, inquiry: Inquiry) -> Reading:
+def _with_noise(reading: Reading, stored_high: float | None) -> Reading:
     """An interval that is wider than its channel's accuracy has the noise of its samples in it."""
-    reading = reading_of(row, inquiry.rig, state, moment)
-    if (high := reading.evidence.high) is None or row["high"] <= high:
+    if isinstance(reading.value, str) or stored_high is None:
         return reading
-    return replace(reading, noise=from_float(row["high"] - high))
+    high = float(reading.value + reading.error)
+    return (
+        reading if stored_high <= high else replace(reading, noise=from_float(stored_high - high))
+    )

@@ -1,5 +1,6 @@
 """The result of a run, as plain values. The messages in `msg/` have the same names and fields."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum
@@ -42,6 +43,60 @@ class Limit:
     unit: str
 
 
+class Scope(str, Enum):
+    """What one comparison speaks of."""
+
+    POINT = "point"
+    TOTAL = "total"
+    PART = "part"
+    """One point of a total."""
+    SAMPLE = "sample"
+    """One sample of a `for`."""
+    AWAITED = "awaited"
+    """One sample of an `eventually`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """One number that a check compared, with its limits and what the check made of it."""
+
+    name: str
+    unit: str
+    low: float
+    high: float
+    low_limit: float | None
+    high_limit: float | None
+    low_strict: bool
+    high_strict: bool
+    fixed_limits: bool
+    margin: float | None
+    status: Status
+    scope: Scope
+    commanded: Settings
+    repeat: int
+    evidence: tuple[int, ...]
+
+    @property
+    def value(self) -> float:
+        return (self.low + self.high) / 2
+
+    @property
+    def closeness(self) -> tuple[int, float]:
+        """A key that sorts the worst first: by status, and then by margin relative to its limits.
+
+        The margin is taken as a share of half the band, or of a lone limit.
+        """
+        floor, ceiling = self.low_limit, self.high_limit
+        span = (
+            (floor or ceiling or 0) if floor is None or ceiling is None else (ceiling - floor) / 2
+        )
+        share = math.inf if self.margin is None else self.margin / (abs(span) or 1)
+        return _BY_CONCERN.index(self.status), share
+
+
+_BY_CONCERN = (Status.FAILED, Status.INCONCLUSIVE, Status.PASSED, Status.NOT_RUN)
+
+
 @dataclass(frozen=True, slots=True)
 class ClaimReport:
     id: int
@@ -60,6 +115,7 @@ class ClaimReport:
     assumes: tuple[str, ...]
     analogies: tuple[str, ...]
     confidence: float | None
+    comparisons: tuple[Comparison, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,6 +184,12 @@ class CheckReport:
     reason: str
     evidence: tuple[int, ...]
     at_s: float
+    comparisons: tuple[Comparison, ...] = ()
+    """Only where its claim has come to stand otherwise since, as after a remedy."""
+
+    def is_final(self, claim: ClaimReport) -> bool:
+        """Return whether `claim` stands as this check left it, and so has its comparisons."""
+        return (self.status, self.evidence) == (claim.status, claim.evidence)
 
 
 @dataclass(frozen=True, slots=True)

@@ -73,6 +73,7 @@ _PLAIN: dict[str, tuple[Decimal | int | str, Dimension]] = {
     "°": (_TURN / 360, _dimension(rad=1)),
     "rpm": (_TURN / 60, _dimension(rad=1, s=-1)),
     "dB": (1, _dimension(dB=1)),
+    "op": (1, _dimension(op=1)),
     "%": ("0.01", DIMENSIONLESS),
     "ppm": ("0.000001", DIMENSIONLESS),
 }
@@ -84,11 +85,12 @@ _TABLE = {
     },
     **{symbol: (Decimal(factor), dimension) for symbol, (factor, dimension) in _PLAIN.items()},
 }
-_LONGEST_UNIT = 64
+_LONGEST_UNIT = 160
+"""Room for every base unit at any power that a check can raise it to."""
 _RAISED = re.compile("[⁺⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _ORDINAL = "\N{MASCULINE ORDINAL INDICATOR}"
 """What many keyboards have for a degree sign."""
-_TERM = re.compile(r"([*/·]?)([^*/·^]+)(?:\^(-?[0-9]))?")
+_TERM = re.compile(r"([*/·]?)([^*/·^]+)(?:\^(-?[0-9]{1,9}))?")
 _AMOUNT = re.compile(rf"([-+]?{NUMBER})\s*([^\s0-9.,]\S*)?")
 
 
@@ -125,6 +127,8 @@ def parse_unit(symbol: str) -> UnitOfMeasure:
         if name not in _TABLE:
             raise InputError(f"unknown unit '{name}'. {_suggest_unit(name)}")
         power = int(exponent or 1) * (-1 if operator == "/" else 1)
+        if abs(power) > 9 and _TABLE[name][0] != 1:
+            raise InputError(f"the power of '{name}' in '{symbol}' is too high. Drop its prefix.")
         factor *= _TABLE[name][0] ** power
         dimension = combine(dimension, _TABLE[name][1], power)
     return UnitOfMeasure(text, factor, dimension)

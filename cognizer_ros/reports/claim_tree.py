@@ -1,21 +1,29 @@
 """A report's claims as a tree, each with its readings and what they come to."""
 
+import math
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 
-from cognizer_ros.core.report import Cause, CheckReport, ClaimReport, Evidence, Report, Status
+from cognizer_ros.core.report import (
+    Cause,
+    CheckReport,
+    ClaimReport,
+    Comparison,
+    Evidence,
+    Report,
+    Status,
+)
 from cognizer_ros.core.settings import Settings
 from cognizer_ros.reports.measurement import Measurement
-from cognizer_ros.reports.measurer import Measurer
 
 
 @dataclass
 class Twig:
     claim: ClaimReport
     readings: list[Evidence]
-    measurements: list[Measurement]
     failure: CheckReport | None
     """Its first, if it no longer stands as failed."""
     children: list["Twig"] = field(default_factory=list)
@@ -32,13 +40,20 @@ class Twig:
         return tuple(setting for setting in first if all(setting in other for other in rest))
 
     @property
-    def margin(self) -> float:
-        return min((each.margin for each in self.measurements), default=float("inf"))
+    def closeness(self) -> tuple[float, float]:
+        """That of its worst comparison."""
+        return min((each.closeness for each in self.claim.comparisons), default=(math.inf, 0))
+
+    @property
+    def as_it_failed(self) -> tuple[Comparison, ...]:
+        return self.as_checked(self.failure) if self.failure else self.claim.comparisons
+
+    def as_checked(self, check: CheckReport) -> tuple[Comparison, ...]:
+        return self.claim.comparisons if check.is_final(self.claim) else check.comparisons
 
 
 class ClaimTree:
-    def __init__(self, report: Report, measurer: Measurer) -> None:
-        self._measurer = measurer
+    def __init__(self, report: Report) -> None:
         self.evidence = {reading.id: reading for reading in report.evidence}
         # A check names its claim, and two claims at different places may have one name.
         uses = Counter(claim.name for claim in report.claims)
@@ -52,8 +67,7 @@ class ClaimTree:
             readings = self.cited(claim.evidence)
             failures = (c for c in self._checks.get(claim.name, ()) if c.status is Status.FAILED)
             failure = None if claim.status is Status.FAILED else next(failures, None)
-            measurements = self._measurer.measure(claim, readings) if readings else []
-            self.twigs[claim.id] = twig = Twig(claim, readings, measurements, failure)
+            self.twigs[claim.id] = twig = Twig(claim, readings, failure)
             if claim.parent:
                 (parent := self.twigs[claim.parent]).children.append(twig)
                 self._assumptions.setdefault((claim.name, parent.claim.name), []).append(twig)
@@ -62,12 +76,8 @@ class ClaimTree:
     def cited(self, ids: tuple[int, ...]) -> list[Evidence]:
         return [self.evidence[id_] for id_ in sorted(ids) if id_ in self.evidence]
 
-    def as_it_failed(self, twig: Twig) -> list[Measurement]:
-        return self.as_checked(twig, twig.failure)[1] if twig.failure else twig.measurements
-
-    def as_checked(self, twig: Twig, check: CheckReport) -> tuple[ClaimReport, list[Measurement]]:
-        claim = replace(twig.claim, status=check.status)
-        return claim, self._measurer.measure(claim, self.cited(check.evidence))
+    def measurements(self, comparisons: Iterable[Comparison]) -> list[Measurement]:
+        return [Measurement(each, (*self.cited(each.evidence),)) for each in comparisons]
 
     def last_check(self, twig: Twig, by_s: float) -> CheckReport | None:
         checks = reversed(self._checks.get(twig.claim.name, ()))

@@ -15,7 +15,6 @@ from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.files.stored_task import stored_task
-from cognizer_ros.reports.measurer import Measurer
 from cognizer_ros.reports.wording import headline
 from cognizer_ros.store.archive import INTERRUPTED, RUNNING, Archive, Row
 
@@ -54,7 +53,12 @@ class Dossier:
     def _revived(self, **instead: object) -> Report:
         verdict = self.as_json.get("verdict") or Verdict.INCONCLUSIVE
         with self._reading():
-            return revive(Report, self.as_json | {"verdict": verdict} | instead)
+            report = revive(Report, self.as_json | {"verdict": verdict} | instead)
+            if all("comparisons" in claim for claim in self.as_json["claims"]):
+                return report
+            from cognizer_ros.reports.backfill import with_comparisons  # loads the solver
+
+            return with_comparisons(report, self.row, self.rig, self.archive)
 
     @property
     def headline(self) -> str:
@@ -74,14 +78,6 @@ class Dossier:
     def rig(self) -> Rig:
         with self._reading():
             return _rig(self.row["devices"])
-
-    @cached_property
-    def measurer(self) -> Measurer:
-        return _measurer(self.rig, self.row["task"], self._params)
-
-    @property
-    def _params(self) -> tuple[str, ...]:
-        return tuple(f"{n}={text}" for n, text in json.loads(self.row["params"] or "{}").items())
 
     def _so_far(self) -> Row:
         row, checks = self.row, self._rows("checks")
@@ -158,6 +154,5 @@ def _decoded(row: Row) -> Row:
     return {n: json.loads(c) if n in _JSON_COLUMNS else c for n, c in row.items() if n != "run"}
 
 
-# A line's runs share a few rigs and tasks.
+# A line's runs share a few rigs.
 _rig = lru_cache(maxsize=8)(revive_rig)
-_measurer = lru_cache(maxsize=8)(Measurer)

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 from cognizer_ros.core.report import ClaimReport, Status, Verdict, by_parent
 from cognizer_ros.core.text import legible
 from cognizer_ros.reports.dossier import Dossier
+from cognizer_ros.reports.measurement import show_comparison
 from cognizer_ros.reports.wording import MARKS, story, summary
 
 _KINDS = {Status.FAILED: "failure", Status.INCONCLUSIVE: "error", Status.NOT_RUN: "skipped"}
@@ -29,7 +30,11 @@ def write(dossier: Dossier, file: BinaryIO) -> None:
     def lines(claim: ClaimReport, depth: int = 0) -> list[str]:
         own = f"{'  ' * depth}{MARKS[claim.status]} {claim.name} [{claim.check}]: {claim.reason}"
         own += " (discarded)" * claim.discarded
-        return [own, *(n for each in children.get(claim.id, ()) for n in lines(each, depth + 1))]
+        best_first = sorted(claim.comparisons, key=lambda each: each.closeness, reverse=True)
+        worst = {each.name: each for each in best_first}.values()
+        compared = (f"{'  ' * (depth + 1)}{show_comparison(each)}" for each in reversed(worst))
+        beneath = (line for each in children.get(claim.id, ()) for line in lines(each, depth + 1))
+        return [own, *compared, *beneath]
 
     def case(name: str, group: str, kind: str | None, message: str, text: str) -> None:
         element = _add(suite, "testcase", name=name, classname=group)

@@ -30,6 +30,7 @@ from cognizer_ros.reports.frames import image_format
 
 _MOST_CHANNELS = 200
 """For each to get a topic of its own, to plot."""
+_MESSAGE_TYPE = re.compile(r"\w+/msg/\w+")
 _CDR = (b"\0\0\0", b"\0\1\0")
 
 
@@ -113,7 +114,7 @@ def _replies(dossier: Dossier) -> Iterator[_Message]:
     start = "coalesce(substr(CAST(raw AS BLOB), 1, 4), x'') AS start"
     query = f"SELECT rowid, at_s, channel, note, {start} FROM readings WHERE run = ?"
     for row in dossier.archive.query(query, (dossier.id,)):
-        kind = (row["note"] or "").rpartition("; ")[2]
+        kind = "".join(_MESSAGE_TYPE.findall(row["note"] or "")[-1:])
         if image_format(row["start"]):
             topic = f"{_topic('frames', row['channel'])}/compressed"
             yield _Message(row["at_s"], topic, "sensor_msgs/msg/CompressedImage", row["rowid"])

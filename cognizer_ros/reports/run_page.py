@@ -17,7 +17,7 @@ from cognizer_ros.reports.gauges import Gauge, gauges
 from cognizer_ros.reports.measurement import show_interval
 from cognizer_ros.reports.pages import write_page
 from cognizer_ros.reports.timeline import Timeline
-from cognizer_ros.reports.wording import SHOWN_CAUSES, WORST_FIRST, story, summary
+from cognizer_ros.reports.wording import SHOWN_CAUSES, WORST_FIRST, permit_line, story, summary
 from cognizer_ros.store.archive import Row
 
 _FEW_CLAIMS, _MOST_CURVES, _RAW_BYTES = 40, 24, 160
@@ -33,8 +33,8 @@ class Finding(NamedTuple):
 
 
 def write(dossier: Dossier, file: BinaryIO) -> None:
-    report, tree = dossier.report, ClaimTree(dossier.report, dossier.measurer)
-    worst_first = sorted(tree.top, key=lambda t: (WORST_FIRST.index(t.claim.status), t.margin))
+    report, tree = dossier.report, ClaimTree(dossier.report)
+    worst_first = sorted(tree.top, key=lambda t: (WORST_FIRST.index(t.claim.status), t.closeness))
     replies = [*_replies(dossier)]
     frames = [reply for reply in replies if image_format(reply["raw"])]
     troubled = (t for t in tree.twigs.values() if t.claim.status is not Status.PASSED)
@@ -49,7 +49,8 @@ def write(dossier: Dossier, file: BinaryIO) -> None:
         report=report,
         evidence=tree.evidence,
         findings=findings,
-        summary=[*summary(report)] if is_open else [],
+        summary=[*summary(report, with_permits=False)] if is_open else [],
+        permits=permit_line(report),
         story=story(report) if report.repairs else [],
         statuses={status: statuses[status] for status in WORST_FIRST if statuses[status]},
         claims=tree.top if len(tree.top) <= _FEW_CLAIMS else worst_first,
@@ -82,7 +83,7 @@ def _replies(dossier: Dossier) -> Iterator[Row]:
 def _findings(dossier: Dossier, tree: ClaimTree, worst_first: list[Twig]) -> Iterator[Finding]:
     def step(twig: Twig) -> tuple[Twig, str, list[Gauge]]:
         reason = (twig.failure or twig.claim).reason
-        return twig, reason, gauges(tree.as_it_failed(twig))[:1]
+        return twig, reason, gauges(twig.as_it_failed)[:1]
 
     explained = {tree.path_to(cause)[0].claim.id for cause in dossier.report.causes}
     for cause in dossier.report.causes[:SHOWN_CAUSES]:
@@ -97,9 +98,10 @@ def _findings(dossier: Dossier, tree: ClaimTree, worst_first: list[Twig]) -> Ite
 def _curves(tree: ClaimTree, worst_first: list[Twig]) -> Iterator[tuple[Twig, curves.Curve]]:
     top = tree.top if len(tree.top) <= _FEW_CLAIMS else worst_first
     for twig in (*top, *(twig for twig in tree.twigs.values() if twig.claim.parent)):
-        if len(twig.measurements) > 1:
-            outdated = tree.as_it_failed(twig) if twig.failure else []
-            yield from ((twig, curve) for curve in curves.curves(twig.measurements, outdated))
+        if len(twig.claim.comparisons) > 1:
+            current = tree.measurements(twig.claim.comparisons)
+            outdated = tree.measurements(twig.as_it_failed if twig.failure else ())
+            yield from ((twig, curve) for curve in curves.curves(current, outdated))
 
 
 def _amount(of: Evidence | Recorded) -> str:

@@ -18,6 +18,7 @@ _COLUMNS = (
     *("run", "started_at", "subject", "verdict", "kind", "claim", "parent", "status", "check"),
     *("name", "value", "unit", "low", "high", "low_limit", "high_limit", "commanded"),
     *("channel", "standing", "at_s", "evidence", "reason"),
+    *("low_strict", "high_strict", "margin", "outcome"),
 )
 _Cells = dict[str, Any]
 
@@ -41,7 +42,7 @@ def _as_text(cell: object) -> object:
 
 
 def _rows(dossier: Dossier) -> Iterator[_Cells]:
-    report, tree = dossier.report, ClaimTree(dossier.report, dossier.measurer)
+    report, tree = dossier.report, ClaimTree(dossier.report)
     retracted = dossier.status.retracted
     yield {"kind": "run", "name": report.goal, "reason": retracted or report.reason}
     yield from ({"kind": "not confirmed safe", "reason": entry} for entry in report.unsafe)
@@ -53,7 +54,8 @@ def _rows(dossier: Dossier) -> Iterator[_Cells]:
         yield {"kind": "cause", **names, "status": status, "reason": cause.reason}
     for twig in tree.twigs.values():
         of_claim = _of_claim(twig, tree)
-        yield from [of_claim | _of_measurement(each) for each in twig.measurements] or [of_claim]
+        measurements = tree.measurements(twig.claim.comparisons)
+        yield from [of_claim | _of_measurement(each) for each in measurements] or [of_claim]
     for kept in report.recorded:
         cells = {"name": kept.name, "claim": kept.claim, "reason": kept.reason}
         yield {"kind": "recorded", **cells, **_of_value(kept), "evidence": _ids(kept.evidence)}
@@ -82,20 +84,25 @@ def _of_claim(twig: Twig, tree: ClaimTree) -> _Cells:
     }
 
 
-def _of_measurement(of: Measurement) -> _Cells:
+def _of_measurement(measurement: Measurement) -> _Cells:
+    of, readings = measurement
     return {
         "name": of.name,
         "value": float(f"{of.value:.15g}"),
         "unit": of.unit,
         "low": of.low,
         "high": of.high,
-        "low_limit": of.floor,
-        "high_limit": of.ceiling,
+        "low_limit": of.low_limit,
+        "high_limit": of.high_limit,
         "commanded": show_settings(of.commanded),
-        "channel": " ".join({reading.channel: None for reading in of.readings}),
-        "standing": min(reading.standing for reading in of.readings).word,
-        "at_s": max(reading.at_s for reading in of.readings),
-        "evidence": _ids(tuple(reading.id for reading in of.readings)),
+        "channel": " ".join({reading.channel: None for reading in readings}),
+        "standing": min(reading.standing for reading in readings).word,
+        "at_s": measurement.at_s,
+        "evidence": _ids(of.evidence),
+        "low_strict": None if of.low_limit is None else int(of.low_strict),
+        "high_strict": None if of.high_limit is None else int(of.high_strict),
+        "margin": of.margin,
+        "outcome": of.status.value,
     }
 
 

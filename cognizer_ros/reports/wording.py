@@ -39,7 +39,13 @@ def verdict_in_words(verdict: str, standing: str | None, *, repaired: bool) -> s
     return f"{verdict}{after} ({standing or 'nothing measured'})"
 
 
-def summary(report: Report) -> Iterator[tuple[str, str]]:
+def permit_line(report: Report) -> str:
+    """Return the line of a task file that would let diagnosis tell more, if there is one."""
+    wanted = ", ".join(f"{each.control}: {each.shown}" for each in report.permits_wanted)
+    return wanted and f"permit: {{{wanted}}}"
+
+
+def summary(report: Report, *, with_permits: bool = True) -> Iterator[tuple[str, str]]:
     """Each line with its label."""
     if report.verdict is not Verdict.VERIFIED:
         yield "why", report.reason
@@ -50,6 +56,8 @@ def summary(report: Report) -> Iterator[tuple[str, str]]:
         yield "" if cause.meaning else kind, f"{cause.claim}: {cause.reason}"
         if cause.remedy_withheld:
             yield "remedy", f"{show_settings(cause.remedy)} ({cause.remedy_withheld})"
+    if with_permits and report.permits_wanted:
+        yield "hint", f"{permit_line(report)} would tell more"
     for problem in [*{call.problem: None for call in report.consultations if call.problem}][:2]:
         if problem not in report.reason:
             yield "model", problem

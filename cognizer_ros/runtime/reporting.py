@@ -1,10 +1,11 @@
 """From the tree and the record of a run to its report."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from cognizer_ros.core.admission import assemble
+from cognizer_ros.core.comparisons import comparisons
 from cognizer_ros.core.entries import Entry, Keeping
 from cognizer_ros.core.evidence import Reading
 from cognizer_ros.core.examination import outstanding
@@ -19,6 +20,7 @@ from cognizer_ros.core.report import (
     Cause,
     CheckReport,
     ClaimReport,
+    Comparison,
     Consulted,
     Decision,
     Limit,
@@ -49,7 +51,7 @@ class Reporter:
         self.decisions: list[Decision] = []
         self.consultations: list[Consulted] = []
         self._run, self._inquiry, self._prices = run, inquiry, prices
-        self._checks: list[CheckReport] = []
+        self._checks: list[tuple[CheckReport, Checked | CheckedWhole]] = []
         self._repairs: list[RepairReport] = []
         self._changed: dict[int, Branch] = {}
 
@@ -66,10 +68,9 @@ class Reporter:
         whole, outcome = isinstance(note, CheckedWhole), note.outcome
         name = note.goal if isinstance(note, CheckedWhole) else note.claim.unit.name
         evidence = _ids(outcome.evidence)
-        self._checks.append(
-            CheckReport(name, whole, outcome.status, outcome.reason, evidence, at_s)
-        )
-        return note, self._checks[-1]
+        check = CheckReport(name, whole, outcome.status, outcome.reason, evidence, at_s)
+        self._checks.append((check, note))
+        return note, check
 
     def keepings(self) -> list[Entry]:
         """For the ledger, once nothing more will be recorded."""
@@ -90,6 +91,10 @@ class Reporter:
             for branch in (branches if whole.verdict is Verdict.INCONCLUSIVE else ())
             if not branch.outcome.passed and not branch.outcome.failed
         }
+        claims = tuple(
+            self._claim(b, self._quote([b], wanted), comparisons(b.claim, b.outcome, self._inquiry))
+            for b in branches
+        )
         return Report(
             run=self._run,
             goal=task.goal,
@@ -111,15 +116,25 @@ class Reporter:
             regime=task.regime,
             resumes=task.resumes,
             recorded=recorded(self._inquiry),
-            claims=tuple(self._claim(b, self._quote([b], wanted)) for b in branches),
+            claims=claims,
             causes=tuple(map(_cause, self.tree.causes())),
             repairs=tuple(self._repairs),
             evidence=tuple(reading.evidence for reading in self.readings),
-            checks=tuple(self._checks),
+            checks=tuple(self._checks_of(claims)),
             decisions=tuple(self.decisions),
             consultations=tuple(self.consultations),
             permits_wanted=as_permits(self._inquiry.permits_wanted, self._inquiry.rig),
         )
+
+    def _checks_of(self, claims: tuple[ClaimReport, ...]) -> Iterator[CheckReport]:
+        """Yield each check, with its comparisons unless its claim has the same ones."""
+        by_key = dict(zip(self.tree.branches, claims, strict=True))
+        for check, note in self._checks:
+            if isinstance(note, Checked) and not check.is_final(by_key[note.claim.key]):
+                compared = comparisons(note.claim, note.outcome, self._inquiry)
+                yield replace(check, comparisons=compared)
+            else:
+                yield check
 
     def _quote(self, branches: list[Branch], wanted: dict[int, list[Read]]) -> float | None:
         reads = (read for branch in branches for read in wanted.get(branch.id, ()))
@@ -127,7 +142,9 @@ class Reporter:
             return None
         return price_s + sum(_waiting_s(b.claim) for b in branches if wanted.get(b.id))
 
-    def _claim(self, branch: Branch, cost_s: float | None) -> ClaimReport:
+    def _claim(
+        self, branch: Branch, cost_s: float | None, compared: tuple[Comparison, ...] = ()
+    ) -> ClaimReport:
         claim, unit, outcome = branch.claim, branch.claim.unit, branch.outcome
         only_trial = outcome.trials[0] if len(outcome.trials) == 1 else None
         trial = outcome.telling or only_trial
@@ -148,6 +165,7 @@ class Reporter:
             assumes=tuple(assumption.name for assumption in unit.assumes),
             analogies=unit.analogies,
             confidence=unit.confidence,
+            comparisons=compared,
         )
 
     def _limits(self, branch: Branch) -> tuple[Limit, ...]:

@@ -4,8 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cognizer_ros.reports.measurement import open_ended
-
 Z_95 = 1.959964
 _BINS, _BINS_BEYOND_A_LIMIT = 30, 5
 
@@ -37,21 +35,21 @@ class Distribution:
 
 
 def distribution(
-    values: Sequence[float], floor: float | None, ceiling: float | None, *, is_strict: bool = False
+    values: Sequence[float], floor: float | None, ceiling: float | None, outside: int = 0
 ) -> Distribution:
+    """`outside` is how many of the values their checks found to break a limit."""
     count, least, greatest = len(values), min(values), max(values)
     mean = least if least == greatest else math.fsum(values) / count
     squares = math.fsum((value - mean) ** 2 for value in values)
     deviation = math.sqrt(squares / (count - 1)) if count > 1 else None
-    lowest, highest = open_ended(floor, ceiling)
-    room = min(mean - lowest, highest - mean)
+    room = min(
+        math.inf if floor is None else mean - floor, math.inf if ceiling is None else ceiling - mean
+    )
     cpk = cpk_low = cpk_high = None
     if deviation and math.isfinite(room):
         cpk = room / (3 * deviation)
         doubt = Z_95 * math.sqrt(1 / (9 * count) + cpk**2 / (2 * (count - 1)))  # Bissell's
         cpk_low, cpk_high = cpk - doubt, cpk + doubt
-    outside = sum(not lowest <= value <= highest for value in values)
-    outside += is_strict * sum(value in (lowest, highest) for value in values)
     histogram = _histogram(values, floor, ceiling)
     return Distribution(
         count, mean, deviation, least, greatest, outside, cpk, cpk_low, cpk_high, histogram

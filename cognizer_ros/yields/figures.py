@@ -26,6 +26,8 @@ class Capability:
     unit: str
     at: Settings
     """What tells it from the other measurements of that claim and name."""
+    repeat: int
+    """How often its sweep had been in that state before."""
     low_limit: float | None
     high_limit: float | None
     distribution: Distribution

@@ -8,7 +8,6 @@ from itertools import accumulate, islice
 
 from cognizer_ros.core.settings import Setting
 from cognizer_ros.reports.dossier import Dossier
-from cognizer_ros.reports.measurer import is_strict
 from cognizer_ros.store.archive import RUNNING, Archive
 from cognizer_ros.store.listing import Selection, listed
 from cognizer_ros.yields.capability import distribution, share_interval
@@ -17,6 +16,7 @@ from cognizer_ros.yields.trial import Blame, Feature, Pool, Result, Trial
 
 USUAL_RUNS, _USUAL_BYTES = 5_000, 100_000_000
 _Claim = tuple[str, str]
+_Limits = tuple[float | None, float | None]
 
 
 @dataclass
@@ -30,6 +30,8 @@ class _Subject:
     blames: dict[Blame, bool]
     claims: frozenset[_Claim]
     values: dict[int, float]
+    failed: tuple[int, ...]
+    """The features whose values broke their limits."""
 
 
 @dataclass
@@ -40,6 +42,8 @@ class _Line:
     subjects: dict[tuple[str, str], _Subject] = field(default_factory=dict)
     features: dict[Feature, int] = field(default_factory=dict)
     """Numbered, and so kept once."""
+    limits: dict[int, _Limits] = field(default_factory=dict)
+    """By feature. One whose limits differ from run to run has none."""
     claims: dict[frozenset[_Claim], frozenset[_Claim]] = field(default_factory=dict)
 
     def add(self, trial: Trial, result: Result) -> None:
@@ -48,6 +52,10 @@ class _Line:
         key = (report.subject, "" if report.subject else report.resumes or report.run)
         claims = frozenset((twig.claim.name, twig.claim.check) for twig in trial.tree.top)
         number = self.features.setdefault
+        samples = {number(f, len(self.features)): each for f, each in trial.samples().items()}
+        for feature, sample in samples.items():
+            if self.limits.setdefault(feature, sample.limits) != sample.limits:
+                self.limits[feature] = None, None
         self.subjects[key] = _Subject(
             name=report.subject,
             started_at=dossier.started_at,
@@ -55,7 +63,8 @@ class _Line:
             last_result=self.subjects[key].last_result if key in self.subjects else result,
             blames=trial.blames(),
             claims=self.claims.setdefault(claims, claims),
-            values={number(f, len(self.features)): value for f, value in trial.values().items()},
+            values={feature: sample.value for feature, sample in samples.items()},
+            failed=tuple(feature for feature, sample in samples.items() if sample.has_failed),
         )
 
 
@@ -138,6 +147,7 @@ def _pareto(subjects: list[_Subject]) -> Iterator[CauseCount]:
 def _capabilities(line: _Line, subjects: list[_Subject]) -> Iterator[Capability]:
     samples: dict[int, list[float]] = {}
     of_faulty: Counter[int] = Counter()
+    outside = Counter(number for subject in subjects for number in subject.failed)
     for subject in subjects:
         for number, value in subject.values.items():
             samples.setdefault(number, []).append(value)
@@ -156,16 +166,16 @@ def _capabilities(line: _Line, subjects: list[_Subject]) -> Iterator[Capability]
     for feature, number in features.items():
         claim = (feature.claim, feature.check) if feature.check else None
         values, usual = samples[number], shared[feature.claim, feature.name]
+        floor, ceiling = line.limits[number]
         yield Capability(
             claim=feature.claim,
             name=feature.name,
             unit=feature.unit,
             at=tuple(setting for setting in feature.commanded if setting not in usual),
-            low_limit=feature.floor,
-            high_limit=feature.ceiling,
-            distribution=distribution(
-                values, feature.floor, feature.ceiling, is_strict=is_strict(feature.check)
-            ),
+            repeat=feature.repeat,
+            low_limit=floor,
+            high_limit=ceiling,
+            distribution=distribution(values, floor, ceiling, outside[number]),
             stopped_before=asked[claim, True] - of_faulty[number],
             otherwise_missing=asked[claim, False] - (len(values) - of_faulty[number]),
         )

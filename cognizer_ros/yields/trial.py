@@ -1,18 +1,19 @@
 """One run, reduced to what it says about its subject as that came to the bench."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
 from cognizer_ros.core.obligation import WRITTEN
-from cognizer_ros.core.report import ClaimReport, Report, Status, Verdict
+from cognizer_ros.core.report import ClaimReport, Comparison, Report, Scope, Status, Verdict
 from cognizer_ros.core.settings import Settings
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.reports.claim_tree import ClaimTree
 from cognizer_ros.reports.dossier import Dossier
-from cognizer_ros.reports.measurement import Measurement
 
 
 class Result(str, Enum):
@@ -45,9 +46,18 @@ class Feature(NamedTuple):
     """Empty for a value that was only recorded."""
     name: str
     unit: str
-    floor: float | None
-    ceiling: float | None
+    fixed_limits: tuple[float | None, float | None] | None
+    """`None` where they depend on a reading."""
     commanded: Settings
+    repeat: int
+
+
+class Sample(NamedTuple):
+    """The value of a feature in one run."""
+
+    value: float
+    has_failed: bool = False
+    limits: tuple[float | None, float | None] = (None, None)
 
 
 @dataclass(frozen=True)
@@ -83,7 +93,7 @@ class Trial:
 
     @cached_property
     def tree(self) -> ClaimTree:
-        return ClaimTree(self.report, self.dossier.measurer)
+        return ClaimTree(self.report)
 
     def blames(self) -> dict[Blame, bool]:
         """Each with whether a remedy confirmed it."""
@@ -106,35 +116,44 @@ class Trial:
             found[Blame(*names, "", "inconclusive")] = False
         return found
 
-    def values(self) -> dict[Feature, float]:
-        """Of a watch, the sample nearest to a limit."""
-        nearest: dict[Feature, Measurement] = {}
+    def samples(self) -> dict[Feature, Sample]:
+        """Return what it compared or recorded. Of a watch, that is the worst sample."""
+        worst: dict[Feature, Comparison] = {}
         for claim, each in self._before_any_remedy():
-            limits = (each.floor, each.ceiling) if each.has_fixed_limits else (None, None)
+            limits = (each.low_limit, each.high_limit) if each.fixed_limits else None
             feature = Feature(
-                claim.name, claim.check, each.name, each.unit, *limits, each.commanded
+                claim.name, claim.check, each.name, each.unit, limits, each.commanded, each.repeat
             )
-            if feature not in nearest or each.margin < nearest[feature].margin:
-                nearest[feature] = each
-        values = {feature: each.value for feature, each in nearest.items()}
-        compared = {(feature.name, feature.commanded) for feature in nearest}
+            if feature not in worst or each.closeness < worst[feature].closeness:
+                worst[feature] = each
+        samples = {
+            feature: Sample(c.value, c.status is Status.FAILED, (c.low_limit, c.high_limit))
+            for feature, c in worst.items()
+        }
+        compared = {(feature.name, feature.commanded) for feature in worst}
+        visits: Counter[tuple[str, str, Settings]] = Counter()
         for kept in () if self.report.repaired else self.report.recorded:
-            is_new = (kept.name, kept.commanded) not in compared
-            if is_new and kept.value is not None and not isinstance(kept.value, str):
-                feature = Feature(kept.claim, "", kept.name, kept.unit, None, None, kept.commanded)
-                values[feature] = float(kept.value)
-        return values
+            repeat = visits[place := (kept.claim, kept.name, kept.commanded)]
+            visits[place] += 1
+            if place[1:] not in compared and isinstance(kept.value, Decimal):
+                feature = Feature(kept.claim, "", kept.name, kept.unit, None, place[2], repeat)
+                samples[feature] = Sample(float(kept.value))
+        return samples
 
-    def _before_any_remedy(self) -> Iterator[tuple[ClaimReport, Measurement]]:
+    def _before_any_remedy(self) -> Iterator[tuple[ClaimReport, Comparison]]:
         repairs = self.report.repairs
         for twig in self.tree.top:
-            claim, found = twig.claim, twig.measurements
-            if self.dossier.measurer.is_awaited(claim):
-                continue  # it ends as soon as it is true, so its last value says nothing
+            status, found = twig.claim.status, twig.claim.comparisons
             if repairs:
                 if not (check := self.tree.last_check(twig, repairs[0].at_s)):
                     continue
-                claim, found = self.tree.as_checked(twig, check)
-            is_settled = claim.status.is_settled
-            # An open claim may be open because its test was unfair, or because it is on a limit.
-            yield from ((claim, m) for m in found if is_settled or m.status is Status.INCONCLUSIVE)
+                status, found = check.status, twig.as_checked(check)
+            for each in found:
+                # An `eventually` ends as soon as it is true, so its last value says nothing.
+                if each.scope is Scope.AWAITED:
+                    continue
+                # A point of a failed total may count for nothing by itself, and still be sound.
+                if each.status is not Status.NOT_RUN or (
+                    each.scope is Scope.PART and status.is_settled
+                ):
+                    yield twig.claim, each

@@ -138,13 +138,15 @@ def _counts(task: TaskYield) -> Iterator[tuple[str, str]]:
 
 def _label(each: Capability) -> str:
     name = each.name if each.claim in ("", each.name) else f"{each.claim}: {each.name}"
-    return name + f" at {show_settings(each.at)}" * bool(each.at)
+    name += f" at {show_settings(each.at)}" * bool(each.at)
+    return name + f", visit {each.repeat + 1}" * bool(each.repeat)
 
 
 def _limits(each: Capability) -> str:
     low, high = each.low_limit, each.high_limit
+    outside = f", {each.distribution.outside:,} outside" * bool(each.distribution.outside)
     if low is None and high is None:
-        return "no fixed limit"
+        return f"no fixed limit{outside}"
     span = (
         f"at most {high:.10g}"
         if low is None
@@ -152,8 +154,7 @@ def _limits(each: Capability) -> str:
         if high is None
         else f"{low:.10g} to {high:.10g}"
     )
-    outside = each.distribution.outside
-    return f"{span} {each.unit}".rstrip() + f", {outside:,} outside" * bool(outside)
+    return f"{span} {each.unit}".rstrip() + outside
 
 
 def _spread(each: Capability) -> str:

@@ -3,8 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from cognizer_ros.core.checks.check import Check, Formula, Total, earlier_name, fold
-from cognizer_ros.core.checks.syntax import COMPARISONS, Apply, Name, Node, Number, Word, parse
+from cognizer_ros.core.checks.check import Check, Formula, Spelling, Total, earlier_name, fold
+from cognizer_ros.core.checks.syntax import (
+    COMPARISONS,
+    Apply,
+    Name,
+    Node,
+    Number,
+    Word,
+    leaves,
+    parse,
+)
 from cognizer_ros.core.errors import InputError, require_known, suggest
 from cognizer_ros.core.si import (
     DIMENSIONLESS,
@@ -65,6 +74,7 @@ class _Binder:
         self.earlier: dict[str, None] = {}
         self._totals: dict[str, Total] = {}
         self._is_in_total = False
+        self._spellings: list[tuple[Node, Spelling]] = []
 
     def bound(self, text: str, tree: Node) -> Check:
         tidy = " ".join(text.split())
@@ -76,31 +86,40 @@ class _Binder:
             earlier=tuple(self.earlier),
             totals=tuple(self._totals.values()),
             spelled_out=text if tidy != text and {*"\"'“"} & {*text} else "",  # quoted spaces count
+            spellings=tuple(self._spellings),
         )
 
     def value(self, node: Node) -> tuple[Node, str]:
         """With its unit."""
         if self._choices(node):
             return self._named(node)[0], ""
-        amount = self._amount(node)
+        amount = self._side(node)
         return amount.node, amount.unit
 
     def condition(self, node: Node) -> Node:
         if isinstance(node, Apply) and node.operator in _LOGIC:
             return Apply(node.operator, tuple(map(self.condition, node.arguments)))
         if isinstance(node, Apply) and node.operator == "within":
-            return self._within(*map(self._amount, node.arguments))
+            return self._within(node)
         if not isinstance(node, Apply) or node.operator not in COMPARISONS:
             raise InputError("this compares nothing. Write it like 'vout >= 4.9 V'.")
         if choices := next(filter(None, map(self._choices, node.arguments)), None):
             if node.operator not in ("==", "!="):
                 raise InputError(f"choices have no order. Use '==' or '!=', not '{node.operator}'.")
             return Apply(node.operator, tuple(self._choice(a, choices) for a in node.arguments))
-        left, right = map(self._amount, node.arguments)
+        left, right = map(self._side, node.arguments)
         _alike(left, right, "compares")
         return Apply(node.operator, (left.node, right.node))
 
-    def _within(self, subject: _Amount, tolerance: _Amount, centre: _Amount) -> Node:
+    def _side(self, node: Node) -> _Amount:
+        amount = self._amount(node)
+        if isinstance(node, Apply):
+            self._spellings.append((fold(amount.node), Spelling(node, amount.unit)))
+        return amount
+
+    def _within(self, node: Apply) -> Node:
+        subject, tolerance, centre = map(self._side, node.arguments)
+        _, written_margin, written_centre = node.arguments
         _alike(subject, centre, "compares")
         margin = tolerance.node
         if isinstance(margin, Number) and margin.value < 0:
@@ -112,10 +131,15 @@ class _Binder:
                     "Write both limits, like '88 % <= x <= 92 %'."
                 )
             margin = Apply("*", (margin, Apply("abs", (centre.node,))))
+            written_margin = Apply("*", (written_margin, Apply("abs", (written_centre,))))
         else:
             _alike(subject, tolerance, "compares")
-        above = Apply(">=", (subject.node, Apply("-", (centre.node, margin))))
-        below = Apply("<=", (subject.node, Apply("+", (centre.node, margin))))
+        floor, ceiling = ends = [Apply(sign, (centre.node, margin)) for sign in "-+"]
+        # In `5 V within 0.1 V of vout` it is the ends that are measured.
+        for end in ends if any(isinstance(leaf, Name) for leaf in leaves(floor)) else ():
+            written = Apply(end.operator, (written_centre, written_margin))
+            self._spellings.append((fold(end), Spelling(written, centre.unit)))
+        above, below = Apply(">=", (subject.node, floor)), Apply("<=", (subject.node, ceiling))
         return Apply("and", (above, below))
 
     def _choices(self, node: Node) -> tuple[str, ...]:
@@ -183,6 +207,7 @@ class _Binder:
         of = Check("", fold(inner.node), (), (), ())
         name = f"{operator}({shown})"  # the same in every check that has this total
         self._totals[name] = Total(name, operator, of, inner.unit)
+        self._spellings.append((Name(name), Spelling(Apply(operator, (argument,)), inner.unit)))
         return replace(inner, node=Name(name))
 
     def _calculation(self, node: Apply) -> _Amount:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import reduce
+from typing import NamedTuple
 
 from cognizer_ros.core.checks.syntax import Apply, Name, Node, Number, Word
 from cognizer_ros.core.interval import Interval, Truth, negate
@@ -16,6 +17,7 @@ Operands = Mapping[str, Operand]
 """By name, numbers in SI. A name that is absent is unknown."""
 UNBOUNDED = Decimal("1e999")
 """Not infinity, which cannot be multiplied by zero."""
+_LARGEST_FLOAT = Decimal("1e308")
 
 _UNARY: dict[str, Callable[[Interval], Interval]] = {"neg": operator.neg, "abs": operator.abs}
 _BINARY: dict[str, Callable[[Interval, Interval], Interval | None]] = {
@@ -47,6 +49,13 @@ def operand(value: Value, unit: str, error: Decimal = Decimal(0)) -> Operand:
     return Interval((value - error) * factor, (value + error) * factor)
 
 
+class Spelling(NamedTuple):
+    """An amount as it was parsed, while its numbers still had their units."""
+
+    written: Node
+    unit: str
+
+
 @dataclass(frozen=True)
 class Check:
     text: str = field(compare=False)
@@ -58,6 +67,8 @@ class Check:
     totals: tuple["Total", ...] = ()
     spelled_out: str = field(default="", compare=False)
     """Its text with the task's named expressions written in, if it uses any."""
+    spellings: tuple[tuple[Node, Spelling], ...] = field(default=(), compare=False, repr=False)
+    """For reports: each calculation that it compares or totals, and how that was written."""
 
     @property
     def measured(self) -> tuple[str, ...]:
@@ -65,11 +76,11 @@ class Check:
         return (*map(earlier_name, self.earlier), *self.quantities)
 
     def truth(self, operands: Operands) -> Truth:
-        return _truth(self.tree, operands)
+        return truth_of(self.tree, operands)
 
     def value(self, operands: Operands) -> Operand | None:
         """Of one that is an amount, and no comparison."""
-        return _value(self.tree, operands)
+        return amount_of(self.tree, operands)
 
     def decisive(self, operands: Operands) -> tuple[str, ...]:
         """The names in those comparisons that make it true, false or undecided."""
@@ -79,18 +90,20 @@ class Check:
 
     def bounds(self, known: Operands) -> Iterator[tuple[str, bool, Decimal]]:
         """Each limit that `known` fixes on a lone name: the name, if it is upper, and its SI."""
-        for comparison in _parts(self.tree, "and"):
+        for comparison in conjuncts(self.tree):
             if isinstance(comparison, Apply) and comparison.operator[0] in "<>":
                 upper = comparison.operator[0] == "<"
                 left, right = comparison.arguments
                 for name, limit, is_upper in ((left, right, upper), (right, left, not upper)):
-                    if isinstance(name, Name) and isinstance(at := _value(limit, known), Interval):
+                    if isinstance(name, Name) and isinstance(
+                        at := amount_of(limit, known), Interval
+                    ):
                         yield name.name, is_upper, (at.low + at.high) / 2
 
     def right_side(self, known: Operands) -> Operand | None:
         """Of a check that is one comparison."""
         assert isinstance(self.tree, Apply)
-        return _value(self.tree.arguments[-1], known)
+        return amount_of(self.tree.arguments[-1], known)
 
 
 @dataclass(frozen=True)
@@ -105,9 +118,9 @@ class Formula:
         """The middle of its interval, and how far the ends are from that."""
         if not isinstance(value := self.expression.value(operands), Interval):
             return None if value is None else (value, Decimal(0))
-        if abs(value).high >= UNBOUNDED.sqrt():
-            return None
         factor = 2 * parse_unit(self.unit).factor
+        if 2 * abs(value).high >= _LARGEST_FLOAT * factor:  # unbounded, or beyond any report
+            return None
         return (value.high + value.low) / factor, (value.high - value.low) / factor
 
 
@@ -140,12 +153,13 @@ def fold(node: Node) -> Node:
         return node
     node = Apply(node.operator, tuple(map(fold, node.arguments)))
     is_arithmetic = node.operator in _UNARY or node.operator in _BINARY
-    if is_arithmetic and isinstance(constant := _value(node, {}), Interval):
+    if is_arithmetic and isinstance(constant := amount_of(node, {}), Interval):
         return Number(constant.low, parse_unit(""))
     return node
 
 
-def _value(node: Node, operands: Operands) -> Operand | None:
+def amount_of(node: Node, operands: Operands) -> Operand | None:
+    """Return the value of a part of a check that is no condition, or `None` if it is unknown."""
     if isinstance(node, Name):
         return operands.get(node.name)
     if isinstance(node, Number):
@@ -154,7 +168,7 @@ def _value(node: Node, operands: Operands) -> Operand | None:
         return node.word
     intervals = []
     for argument in node.arguments:
-        if not isinstance(interval := _value(argument, operands), Interval):
+        if not isinstance(interval := amount_of(argument, operands), Interval):
             return None
         intervals.append(interval)
     if node.operator in _UNARY:
@@ -162,20 +176,26 @@ def _value(node: Node, operands: Operands) -> Operand | None:
     return reduce(_BINARY[node.operator], intervals)  # type: ignore[arg-type]  # only "/" gives None
 
 
-def _truth(node: Node, operands: Operands) -> Truth:
+def truth_of(node: Node, operands: Operands) -> Truth:
+    """Return whether a condition holds, or `None` if the operands cannot tell."""
     assert isinstance(node, Apply)
     if node.operator == "not":
-        return negate(_truth(node.arguments[0], operands))
+        return negate(truth_of(node.arguments[0], operands))
     if node.operator in ("and", "or"):
-        truths = [_truth(part, operands) for part in _parts(node, node.operator)]
+        truths = [truth_of(part, operands) for part in _parts(node, node.operator)]
         dominant = node.operator == "or"
         return dominant if dominant in truths else None if None in truths else not dominant
-    left, right = _value(node.arguments[0], operands), _value(node.arguments[1], operands)
+    left, right = amount_of(node.arguments[0], operands), amount_of(node.arguments[1], operands)
     if isinstance(left, Interval) and isinstance(right, Interval):
         return _COMPARE[node.operator](left, right)
     if left is None or right is None:
         return None
     return (left == right) == (node.operator == "==")
+
+
+def conjuncts(condition: Node) -> list[Node]:
+    """Return the conditions that must each hold for this one to."""
+    return _parts(condition, "and")
 
 
 def _parts(node: Node, joined_by: str) -> list[Node]:
@@ -191,7 +211,7 @@ def _decisive(node: Node, operands: Operands) -> Iterator[str]:
     elif isinstance(node, Apply):
         parts = list(node.arguments)
         if node.operator in ("and", "or"):
-            whole = _truth(node, operands)
-            parts = [p for p in _parts(node, node.operator) if _truth(p, operands) is whole]
+            whole = truth_of(node, operands)
+            parts = [p for p in _parts(node, node.operator) if truth_of(p, operands) is whole]
         for part in parts:
             yield from _decisive(part, operands)

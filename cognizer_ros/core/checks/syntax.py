@@ -1,14 +1,14 @@
 """From the text of a check to its tree. Nothing here knows a rig, and nothing is `eval`ed."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 
 from cognizer_ros.core.errors import InputError, require_known
 from cognizer_ros.core.interval import Interval
-from cognizer_ros.core.si import NUMBER, UnitOfMeasure, normalise, parse_unit
+from cognizer_ros.core.si import NUMBER, UnitOfMeasure, normalise, parse_unit, show_amount
 
 MAX_TOKENS = 500
 MAX_CHARACTERS = 20_000
@@ -23,9 +23,10 @@ _TOKEN = re.compile(
     |(?P<word>"[^"]*"|'[^']*')|(?P<symbol>[<>=!]=|[-+*/<>(),]))""",
     re.VERBOSE,
 )
-_UNIT_TERM = r"(?:%|°|°?[^\W\d]\w*)(?:\^-?[0-9])?(?![\w(])"
+_UNIT_TERM = r"(?:%|°|°?[^\W\d]\w*)(?:\^-?[0-9]+)?(?![\w(])"
 _FIRST_UNIT_TERM = re.compile(rf"\s*({_UNIT_TERM})")
 _NEXT_UNIT_TERM = re.compile(rf"[*/·]{_UNIT_TERM}")
+_BINDING = {"+": 1, "-": 1, "*": 2, "/": 2}
 _HINTS = {
     "=": "Compare with '=='.",
     "&": "Write 'and'.",
@@ -76,6 +77,26 @@ class _Token:
 def parse(text: str) -> Node:
     require_short(len(text))
     return _Parser(normalise(text).translate(_RESPELLED)).whole()
+
+
+def unparse(amount: Node, names: Mapping[Node, str], around: int = 0) -> str:
+    """Return the text of a parsed amount, with `names` in place of the parts that have one.
+
+    It is put in parentheses if its operator binds less tightly than `around`.
+    """
+    if amount in names:
+        return names[amount]
+    if isinstance(amount, Number):
+        return show_amount(amount.value, amount.unit.symbol)
+    if not isinstance(amount, Apply):
+        return amount.name if isinstance(amount, Name) else f'"{amount.word}"'
+    operator, arguments = amount.operator, amount.arguments
+    if operator == "neg":
+        return f"-{unparse(arguments[0], names, max(_BINDING.values()) + 1)}"
+    if (binding := _BINDING.get(operator)) is None:
+        return f"{operator}({', '.join(unparse(each, names) for each in arguments)})"
+    left, right = unparse(arguments[0], names, binding), unparse(arguments[1], names, binding + 1)
+    return f"({left} {operator} {right})" if binding < around else f"{left} {operator} {right}"
 
 
 def leaves(node: Node) -> Iterator[Number | Name | Word]:
