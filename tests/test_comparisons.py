@@ -101,7 +101,8 @@ def test_a_comparison_does_not_draw_on_what_was_read_afterwards():
     claims = "{first: vout > 1 V, second: {check: vout > vin - 4.02 V, after: first}}"
     result = VirtualWorld().run(f"{POWERED}claims: {claims}")
     coarse, *_, fine = (each for each in result["evidence"] if each["quantity"] == "vout")
-    (comparison,) = result.claim("first")["comparisons"]
+    first_check = result["checks"][0]
+    (comparison,) = first_check["comparisons"] or result.claim("first")["comparisons"]
     assert (comparison["evidence"], comparison["low"]) == ([coarse["id"]], coarse["low"])
     assert fine["low"] > coarse["low"]
 

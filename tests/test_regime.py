@@ -86,7 +86,10 @@ class Loaded:
             for a in range(3)
             for n in range(6)
         )
-        self.ledger, self.task = ledger, f"patterns: []\nclaims: {{{', '.join(claims)}}}"
+        self.ledger, self.task = (
+            ledger,
+            f"order: any\npatterns: []\nclaims: {{{', '.join(claims)}}}",
+        )
         self.world = VirtualWorld(
             f"devices: {{d: {{{device}}}}}",
             lambda world: {

@@ -152,6 +152,20 @@ def test_a_watch_is_a_curve_over_time_that_keeps_its_one_excursion(desk, browse)
         assert page.text_content("#curves g.failed").startswith("0.9 A")
 
 
+def test_a_sweep_that_returns_to_a_value_has_a_dot_for_each_visit_in_order(desk, browse):
+    claim = "{sweep: {supply_voltage: [7 V, 12 V, 7 V]}, check: vout > 4 V}"
+    desk.keep(f"{POWERED}claims: {{up and down: {claim}}}")
+    with browse(desk.file("html")) as page:
+        places = page.locator("#curves circle").evaluate_all(
+            "all => all.map(c => c.cx.baseVal.value)"
+        )
+        assert len(places) == 3 and places == sorted({*places})
+        labels = page.locator("#curves text").all_text_contents()
+        assert [label for label in labels if label.endswith(" V")] == ["7 V", "12 V", "7 V"]
+    (task,) = json.loads(desk.command("yield", "--json").stdout)["tasks"]
+    assert sorted(each["repeat"] for each in task["measurements"]) == [0, 0, 1]
+
+
 def test_a_dot_is_red_only_where_its_claim_was_broken(desk, browse):
     def truth(world):
         return regulator()(world) | {"iin": min(1, world.count("supply.iin") / 10), "strokes": 0}

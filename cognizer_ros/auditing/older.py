@@ -13,7 +13,7 @@ from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Outcome, Trial
 from cognizer_ros.core.plain import plain_settings
 from cognizer_ros.core.report import Evidence, Status
-from cognizer_ros.core.settings import Settings, State, overlay
+from cognizer_ros.core.settings import Point, Settings, State, overlay
 from cognizer_ros.core.si import from_float
 from cognizer_ros.core.unit import ASK
 from cognizer_ros.core.world import World
@@ -45,39 +45,31 @@ def outcome_from(
 ) -> Outcome:
     """Arrange the readings that a stored claim cites into trials, under the status that it has.
 
-    There is one trial for each state. Each reading of a channel in it is one sample.
+    There is one trial for each state. A new sample begins where a channel is read again.
     """
-    by_state: dict[Settings, dict[str, list[Evidence]]] = {}
-    for seen in sorted(cited, key=lambda each: each.id):
-        by_state.setdefault(seen.commanded, {}).setdefault(seen.channel, []).append(seen)
     readings: list[Reading] = []
-
-    def taken(seen: Evidence, state: State, sample: int) -> Subject:
-        (channel,) = (c for c in inquiry.rig.channels[seen.quantity] if c.name == seen.channel)
-        subject = Subject(seen.quantity, state, 0, Moment(1, sample))
+    ahead: dict[Settings, dict[str, Subject]] = {}
+    samples: dict[Settings, list[dict[str, Subject]]] = {}
+    read: set[tuple[str, Subject]] = set()
+    for seen in sorted(cited, key=lambda each: each.id):
+        state, quantity = State(seen.commanded), seen.quantity
+        earlier = ahead.setdefault(seen.commanded, {})
+        series = samples.setdefault(seen.commanded, [{}])
+        if quantity in claim.unit.earlier and earlier_name(quantity) not in earlier:
+            subject = earlier[earlier_name(quantity)] = Subject(quantity, state, 0)
+        else:
+            if (seen.channel, Subject(quantity, state, 0, Moment(1, len(series)))) in read:
+                series.append({})
+            subject = series[-1][quantity] = Subject(quantity, state, 0, Moment(1, len(series)))
+            read.add((seen.channel, subject))
+        (channel,) = (c for c in inquiry.rig.channels[quantity] if c.name == seen.channel)
         reading = Reading(seen.id, channel, subject, seen.value, seen.standing)
         readings.append(_with_noise(reading, seen.high))
-        return subject
-
-    def trial(state: State, series: list[list[Evidence]]) -> Trial:
-        earlier = (each for each in series if each[0].quantity in claim.unit.earlier)
-        ahead = {earlier_name(s[0].quantity): taken(s.pop(0), state, -1) for s in earlier}
-        counts = {len(each) for each in series} - {0}
-        # With uneven counts, only the last readings are known to go together.
-        places = range(-max(counts), 0) if len(counts) == 1 else [-1]
-        samples = [
-            replace(
-                inquiry.trial(claim, claim.points[0]),
-                state=state,
-                subjects=ahead
-                | {s[at].quantity: taken(s[at], state, -1 - at) for s in series if s},
-            )
-            for at in places
-        ]
-        return replace(samples[-1], samples=tuple(samples)) if len(samples) > 1 else samples[0]
-
-    trials = tuple(trial(State(settings), [*of.values()]) for settings, of in by_state.items())
-    return Outcome(status, "", tuple(readings), trials)
+    trials = []
+    for settings, series in samples.items():
+        each = [Trial(Point(), State(settings), ahead[settings] | subjects) for subjects in series]
+        trials.append(replace(each[-1], samples=tuple(each)))
+    return Outcome(status, "", tuple(readings), tuple(trials))
 
 
 def _status(claim: Obligation, cited: Sequence[Row], inquiry: Inquiry) -> Status:

@@ -5,7 +5,6 @@ has to read or judge a check again.
 """
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -100,10 +99,8 @@ def _points(claim: Obligation, outcome: Outcome, inquiry: Inquiry) -> Iterator[l
         is_fair = bool(seen.fair) and not trial.blocked
         return _Sample(known, readings, trial.state.settings, repeat, is_fair, too_weak)
 
-    visits: Counter[object] = Counter()
     for trial in outcome.trials:
-        yield [weighed(each, visits[trial.state]) for each in trial.samples or (trial,)]
-        visits[trial.state] += 1
+        yield [weighed(each, trial.point.repeat) for each in trial.samples or (trial,)]
 
 
 def _at(claim: Obligation, side: Side, samples: list[_Sample]) -> list[Comparison]:
@@ -116,6 +113,8 @@ def _at(claim: Obligation, side: Side, samples: list[_Sample]) -> list[Compariso
         for each in _value_by_value(side, sample)
         if (comparison := _compare(side, side.conditions, each, scope))
     ]
+    if len(samples) > 1:  # a slow channel's reading serves several samples
+        found = [*{(each.evidence, each.status): each for each in found}.values()]
     if scope is Scope.AWAITED and truth_of(claim.unit.check.tree, samples[-1].operands):
         # It came true, so the samples from before that count for nothing.
         found = [
