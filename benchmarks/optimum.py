@@ -9,6 +9,7 @@ from statistics import mean
 
 from cognizer_ros.core.checks.parts import Part
 from cognizer_ros.core.inquiry import Inquiry
+from cognizer_ros.core.settings import NO_SWEEP
 from cognizer_ros.core.task import Policy
 from cognizer_ros.core.world import World
 from cognizer_ros.drivers.base import Identity, Sample
@@ -96,7 +97,7 @@ class Instance:
         inquiry = Inquiry(task, read.rig, Policy(), World(read.rig))
         failures = {
             claim.unit.name: {
-                case_of(leaf.check.quantities, inquiry.state(claim, ())): (
+                case_of(leaf.check.quantities, inquiry.state(claim, NO_SWEEP)): (
                     self._chance(leaf) * _BOARDS,
                     _BOARDS,
                 )
@@ -138,7 +139,7 @@ class Instance:
             }
             for number, part in enumerate(self.tree[1:])
         }
-        return json.dumps({"claims": claims})
+        return json.dumps({"order": "any", "claims": claims})
 
 
 class _Scripted:

@@ -90,7 +90,7 @@ def test_what_failed_in_one_state_is_suspected_in_another_but_only_until_it_has_
             for q in values
         )
         world.events.clear()
-        world.run(f"claims: {{{', '.join(claims)}}}")
+        world.run(f"order: any\nclaims: {{{', '.join(claims)}}}")
         return [name for name, _ in world.reads]
 
     broken_at = {1, 2, 3}
@@ -151,7 +151,8 @@ def test_states_are_ordered_so_that_the_slow_control_moves_least():
     controls = "oven: range: [0, 9], safe: 0, settle: 5 s; volts: range: [0, 9], safe: 0"
     for levels in ([1, 2], [1, 2, 3]):
         world = VirtualWorld(rig("q: ", controls), fixed(q=1))
-        world.run(f"claims: {{c: {{sweep: {{volts: {levels}, oven: [1, 2]}}, check: q == 1}}}}")
+        sweep = f"{{volts: {levels}, oven: [1, 2]}}"
+        world.run(f"order: any\nclaims: {{c: {{sweep: {sweep}, check: q == 1}}}}")
         assert [value for name, value in world.commands if name == "oven"] == [0, 1, 2, 0]
 
 
@@ -159,7 +160,7 @@ def test_no_claim_is_moved_across_a_control_that_holds():
     controls = "jaw: range: [0, 9], safe: hold, settle: 2 s; volts: range: [0, 9], safe: 0"
     world = VirtualWorld(rig("q: ", controls), lambda world: {"q": world.settings.get("jaw", 0)})
     claims = "shut: {given: {jaw: 1}, check: q == 1}, still: {given: {volts: 1}, check: q == 1}"
-    assert world.run(f"claims: {{{claims}}}")["verdict"] == "verified"
+    assert world.run(f"order: any\nclaims: {{{claims}}}")["verdict"] == "verified"
 
 
 def test_controls_settle_to_safe_side_by_side_and_none_leaves_before_all_have():
@@ -179,7 +180,7 @@ def test_controls_settle_to_safe_side_by_side_and_none_leaves_before_all_have():
             "load_current", world.rig.controls["load_current"].safe, "hasty", settle_later=True
         )
     )
-    supply.intervene(Intervene("supply_output", "on", "hasty", settle_later=True))
+    supply.intervene(Intervene("supply_output", "on", "hasty"))
     assert world.events[-1][3] - began >= 0.2 and world.clock.time - began >= 0.3
 
 
@@ -211,7 +212,7 @@ def test_a_session_tests_board_after_board_and_follows_its_files(lab, own_nodes)
 
 def test_prices_and_failures_are_kept_in_the_store(lab):
     lab.fit("lossy-lead")
-    task = lab.write("task.yaml", TASK.read_text() + "patterns: []")
+    task = lab.write("task.yaml", TASK.read_text() + "order: any\npatterns: []")
 
     def tries_half_load():
         lab.heard.clear()

@@ -90,6 +90,7 @@ def _board(name, count):
         physics=partial(_physics, rails),
         holds=partial(_holds, rails),
         blames={part: {part} for part in parts} | {"input is up": {"supply gives less"}},
+        permit={"supply_voltage": ["0 V", "12 V"], "load_current": ["0 A", f"{max(_LOADS)} A"]},
     )
 
 

@@ -80,4 +80,5 @@ HARNESS = Scenario(
     blames={f"{link} drops little": {link} for link in _MOST_V}
     | {text.format(*ends): {link} for link, ends in _LINKS.items() for text in _OF_A_LINK}
     | {name: {"supply gives less"} for name in _OF_THE_SOURCE},
+    permit={"supply_voltage": ["0 V", "24 V"], "load_current": ["0 A", "5 A"]},
 )

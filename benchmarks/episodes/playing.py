@@ -8,28 +8,29 @@ from cognizer_ros.files.request import SolveRequest
 from cognizer_ros.regime.attempt import Attempt
 from cognizer_ros.store.ledger import Ledger
 from episodes.bench import Bench
-from episodes.variants import FLOOR, NO_MEMORY, VARIANTS, told
+from episodes.variants import DEFAULTS, FLOOR, NO_MEMORY, VARIANTS, told
 
 
 def play(episodes, variant):
     """Yields each episode with its report."""
     with tempfile.TemporaryDirectory() as folder, closing(Ledger(Path(folder))) as ledger:
         for episode in episodes:
-            bench = Bench(episode)
+            bench, scenario = Bench(episode), episode.scenario
+            task = scenario.default_task if variant == DEFAULTS else scenario.free_task
             if variant == FLOOR:
-                patches = told(_attempt(Bench(episode), ledger, (), learns=False))
+                patches = told(_attempt(Bench(episode), task, ledger, (), learns=False))
             else:
                 patches = VARIANTS[variant](bench)
             yield (
                 episode,
-                _attempt(bench, ledger, patches, learns=variant not in (NO_MEMORY, FLOOR)),
+                _attempt(bench, task, ledger, patches, learns=variant not in (NO_MEMORY, FLOOR)),
             )
 
 
-def _attempt(bench, ledger, patches, *, learns):
+def _attempt(bench, task, ledger, patches, *, learns):
     """As the solver node makes one."""
     scenario = bench.episode.scenario
-    request = SolveRequest(scenario.task, repair=scenario.repair)
+    request = SolveRequest(task, repair=scenario.repair)
     with ExitStack() as in_force:
         for patch in patches:
             in_force.enter_context(patch)

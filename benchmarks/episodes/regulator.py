@@ -85,6 +85,12 @@ OBJECTIVE_ONLY = Scenario(
         "does not follow its input": {"worn pass device"},
         "holds at lighter loads": {"poor load regulation"},
     },
+    permit={
+        "supply_limit": ["0.1 A", "1.5 A"],
+        "supply_voltage": ["0 V", "9 V"],
+        "supply_output": ["off", "on"],
+        "load_current": ["0 A", "1 A"],
+    },
 )
 
 REPAIR = replace(

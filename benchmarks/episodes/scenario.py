@@ -37,6 +37,21 @@ class Scenario:
     setpoints: tuple = ()
     """The faults that are set-points which lie."""
     repair: bool = False
+    permit: dict = field(default_factory=dict)
+    """For each control, the range from safe to the values that the task sets."""
+
+    @cached_property
+    def free_task(self):
+        """The task with `order: any`, which suits subjects without memory, and with `permit`."""
+        return self._task_with(order="any", permit=self.permit)
+
+    @cached_property
+    def default_task(self):
+        """The task in the written order, with patterns that may only look."""
+        return self._task_with(order="written", permit={})
+
+    def _task_with(self, **keys):
+        return json.dumps(Document("task.yaml", self.task).data | keys, indent=1)
 
     @cached_property
     def rig(self):

@@ -21,6 +21,7 @@ from cognizer_ros.runtime.run import Run
 from episodes.bench import sample
 
 FULL, NO_MEMORY, FLOOR = "full system", "no memory", "told the answer"
+DEFAULTS = "no permit, written order"
 FRESH = "the same on a store begun at 51"
 PROPOSERS_CONFIDENCE = 0.9
 _DRAWS = 20
@@ -34,13 +35,13 @@ def _filling_gaps(bench):
     """Where no channel gives a value, the proposer says what a nominal unit would show."""
     observed = Run._observed
 
-    def fill(run, channel, seen, subject):
+    def fill(run, channel, seen, subject, took_s):
         others = {c.name for c in run._rig.channels[channel.quantity]} - {channel.name}
         is_gap = others <= {*run._world.answers(subject)} and not run._world.readings(subject)
         if seen.value is None and not seen.expired and is_gap:
             guess = sample(bench.value(channel.quantity, bench.episode.scenario.nominal))
             seen = Observation(guess.value, channel.standing, guess.raw)
-        observed(run, channel, seen, subject)
+        observed(run, channel, seen, subject, took_s)
 
     return [patch.object(Run, "_observed", fill)]
 
@@ -103,14 +104,14 @@ def _no_parent_recheck(bench):
     check, check_whole, mended = examination.check, solve._check_whole, {}
 
     async def credit(anchor, chain, inquiry):
-        remedied = any(c.unit.whole_remedy in inquiry.world.remedies for c in chain.claims)
+        remedied = any(inquiry.remedy_of(c) in inquiry.world.remedies for c in chain.claims)
         if anchor.question and remedied and chain.holds_now():
             evidence = (reading for each in chain.outcomes.values() for reading in each.evidence)
             mended[anchor.question.key] = Outcome(Status.PASSED, "its child passed", (*evidence,))
         return await check_whole(anchor, chain, inquiry)
 
-    async def check_unless_mended(claim, inquiry):
-        return mended.get(claim.key) or await check(claim, inquiry)
+    async def check_unless_mended(claim, inquiry, **keys):
+        return mended.get(claim.key) or await check(claim, inquiry, **keys)
 
     return [
         patch.object(solve, "_check_whole", credit),
@@ -147,6 +148,7 @@ def told(report):
 
 VARIANTS = {
     FULL: _as_shipped,
+    DEFAULTS: _as_shipped,
     "proposer fills gaps": _filling_gaps,
     "blended confidence, 0.65": partial(_blending, 0.65),
     "blended confidence, 0.85": partial(_blending, 0.85),
