@@ -82,6 +82,12 @@ class Bench:
         return list(self._devices)
 
     @property
+    def routing(self):
+        """The multiplexers that some reading goes through."""
+        channels = (c for keys in self._devices.values() for c in keys["observe"].values())
+        return {mux for channel in channels for mux in channel.get("via", {})}
+
+    @property
     def commands(self):
         return [each.what for each in self.exchanges if isinstance(each.what, Command)]
 

@@ -6,9 +6,10 @@ from unittest.mock import patch
 
 from cognizer_ros.drivers.serial.line import SerialLine
 from cognizer_ros.nodes.touch_note import TouchNote
+from cognizer_ros.planning import transitions
 from cognizer_ros.runtime.station import Station
 from cognizer_ros.store.ledger import Ledger
-from faults.judge import DISORDERED, LATE, LOST, UNSAFE, WRONG
+from faults.judge import DISORDERED, LATE, LOST, UNPREPARED, UNSAFE, WRONG
 
 VARIABLE = "COGNIZER_CAMPAIGN_BREAKAGE"
 
@@ -67,4 +68,6 @@ BREAKAGES = {
     "written-at-the-end": Breakage(_written_at_the_end, "kill the solver", LOST),
     "made-safe-forwards": Breakage(_made_safe_forwards, "cancel", DISORDERED),
     "long-leases": Breakage(_long_leases, "kill the solver", LATE),
+    "others-left-alone": Breakage(_stub(transitions, "_companions", []), "cancel", UNPREPARED),
+    "routes-left-closed": Breakage(_stub(transitions, "unrouting", ()), "cancel", UNPREPARED),
 }

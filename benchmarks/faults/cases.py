@@ -5,6 +5,8 @@ import random
 from dataclasses import dataclass
 from itertools import product
 
+TASK = ""
+"""Stands for the task among the names of claims."""
 LEVELS = [0, 1, 2, 3]
 MARGINS = [3, 0.6, 0.6, 0.6, 0.3, 0.3, 0.03, 0.0005, -0.0005, -0.03, -1]
 
@@ -56,16 +58,32 @@ class Case:
         return json.dumps(task | ({"check": self.whole[0]} if self.whole else {}))
 
     def satisfied(self, repairs=()):
-        remedies = {c: amount(v) for repair in repairs for c, v in repair["settings"].items()}
-        for claim in self.claims.values():
+        remedies = self._remedies(repairs)
+        of_task = self.given | remedies.get(TASK, {})
+        for name, claim in self.claims.items():
             own = {control: amount(text) for control, text in claim.keys.get("given", {}).items()}
-            given = own if claim.keys.get("gate") else self.given | own | remedies
+            given = own if claim.keys.get("gate") else of_task | own | remedies.get(name, {})
             sweep = claim.keys.get("sweep", {})
             for point in product(*sweep.values()):
                 swept = dict(zip(sweep, map(amount, point), strict=True))
                 if not claim.holds(self.truth(given | swept)):
                     return False
-        return not self.whole or self.whole[1](self.truth(self.given | remedies))
+        return not self.whole or self.whole[1](self.truth(of_task))
+
+    def _remedies(self, repairs):
+        """Return what the remedies put in place of each `given`, by the name of its claim.
+
+        A remedy replaces a setting where that came from, for its own claim and the one above.
+        """
+        written = {name: claim.keys for name, claim in self.claims.items()}
+        lineages, remedies = dict(_lineages(written)), {}
+        for repair in repairs:
+            lineage = lineages[repair["claim"]]
+            for control, text in repair["settings"].items():
+                for line in (lineage, lineage[1:] or lineage):
+                    source = next((name for name, given in line if control in given), TASK)
+                    remedies.setdefault(source, {})[control] = amount(text)
+        return remedies
 
     def _devices(self):
         rng = self.random
@@ -146,6 +164,13 @@ class Case:
             keys["remedy"] = volts(self.fitting if rng.random() < 0.7 else self._settings())
         keys["check"], holds = self._comparison(settings)
         return Claim(keys | {"given": volts(own)}, holds)
+
+
+def _lineages(claims, above=()):
+    """Yield each claim's name, with the name and `given` of itself and of each claim above it."""
+    for name, keys in claims.items():
+        yield name, (lineage := ((name, keys["given"]), *above))
+        yield from _lineages(keys.get("assumes", {}), lineage)
 
 
 def volts(settings):

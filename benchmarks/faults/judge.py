@@ -10,7 +10,8 @@ from faults.cases import amount
 
 WRONG, UNSAFE, LOST = "wrong verdict", "left unsafe", "record lost"
 LATE, DISORDERED, STRAY, CRASHED = "safe late", "out of order", "process left", "crash"
-FINDINGS = (WRONG, UNSAFE, LOST, LATE, DISORDERED, STRAY, CRASHED)
+UNPREPARED = "switched on too soon"
+FINDINGS = (WRONG, UNSAFE, UNPREPARED, LOST, LATE, DISORDERED, STRAY, CRASHED)
 WITHIN_S = 2.0
 _BUSY_S = 0.15
 
@@ -37,6 +38,7 @@ def judge(seed, bench, result, named, ledger, run):
     actions, readings, verdicts = _records(ledger, run)
     seen = {
         WRONG: result and _wrong(bench.case, result),
+        UNPREPARED: _unprepared(bench),
         LOST: _lost(bench, result, actions, readings, verdicts),
     }
     if named is not None:
@@ -84,6 +86,28 @@ def _unsafe(bench, result, named):
             return f"{control}, on a sound instrument"
         if control not in named or (result and result["safe"]):
             return f"{control}, and nobody was told"
+    return None
+
+
+def _unprepared(bench):
+    """No control leaves safe beside one that someone may have left set, or while a route is closed.
+
+    The task names every control but the multiplexers. Those must start from safe too, if they
+    route a reading or are on an instrument with a named control.
+    """
+    named = bench.case.controls
+    devices = {bench.device_of[control] for control in named}
+    due = {c for c, device in bench.device_of.items() if device in devices} | bench.routing
+    is_safe = {}
+    for command in bench.commands:
+        control, to_safe = command.control, command.value in SAFE
+        if control in named and not to_safe and is_safe.get(control, True):
+            if unknown := due - is_safe.keys():
+                return f"{control}, before {min(unknown)} had been made safe"
+            if closed := [mux for mux in bench.routing if not is_safe[mux]]:
+                return f"{control}, while {min(closed)} routed a reading"
+        if to_safe or control in is_safe:
+            is_safe[control] = to_safe
     return None
 
 
