@@ -1,5 +1,6 @@
 """Stores for tests to read and to damage."""
 
+import lzma
 import shutil
 import sqlite3
 from contextlib import closing, suppress
@@ -29,6 +30,13 @@ def restore(version, store):
     with closing(sqlite3.connect(store / FILE_NAME)) as ledger:
         ledger.executescript((_LEDGERS / f"format_{version}.sql").read_text())
         ledger.execute("PRAGMA journal_mode = WAL")
+    return store
+
+
+def unpack(name, store):
+    """Makes `store` of a compressed ledger."""
+    store.mkdir()
+    (store / FILE_NAME).write_bytes(lzma.decompress((_LEDGERS / f"{name}.sqlite.xz").read_bytes()))
     return store
 
 
