@@ -73,7 +73,7 @@ def test_a_question_becomes_a_marked_task_and_ends_at_a_confirmed_cause(lab, mod
     assert (status, result["repaired"], lab.is_safe()) == (0, True, True)
     assert [(cause["claim"], cause["confirmed"]) for cause in result["causes"]] == [
         ("vin >= 7 V", True),
-        ("lead drops little", False),
+        ("supply reaches the input", False),
     ]
     headroom = next(claim for claim in result["claims"] if claim["name"] == "headroom")
     assert (headroom["analogies"], headroom["confidence"]) == (["a pump's head"], 1)
@@ -85,7 +85,13 @@ def test_a_confirmed_question_is_judged_within_one_budget(lab, model):
     model.script["translate"] = [translation()]
     status, result = ask(lab, model, "yes\n")
     assert (status, result["translation"]["confirmed"], lab.is_safe()) == (1, True, True)
-    assert result["causes"] and "It may set supply_limit, supply_voltage" in lab.stderr
+    assert "It may set supply_limit, supply_voltage" in lab.stderr
+    # A "yes" allows the settings that were shown, and no experiment with other values.
+    assert {line for _, line in lab.commands if line.startswith("VOLT")} == {"VOLT 0", "VOLT 9"}
+    assert (result["causes"], {*result["permits_wanted"]}) == (
+        [],
+        {"supply_voltage", "load_current"},
+    )
     translating = result["consultations"][0]
     assert result["decisions"][0]["remaining_s"] <= 60 - translating["seconds"] - 0.1
 
@@ -266,9 +272,9 @@ def test_the_model_orders_the_patterns_but_cannot_add_to_them():
                 json.dumps({"patterns": names} if prompt.purpose == "order" else {"units": []})
             )
 
-        return consulted(
-            VirtualWorld(truth=regulator(reference=5.5)), RAIL, complete, shipped_patterns()
-        ).backbones
+        world = VirtualWorld(truth=regulator(reference=5.5))
+        task = RAIL + "permit: {supply_voltage: [7 V, 9 V], load_current: [0 A, 1 A]}"
+        return consulted(world, task, complete, shipped_patterns()).backbones
 
     usual, reverse = (
         backbones(lambda names: names),
@@ -286,7 +292,7 @@ def test_a_wild_guess_does_not_displace_the_cause_that_a_pattern_found():
         )
 
     result = consulted(VirtualWorld(truth=regulator(lead=3)), RAIL, complete, shipped_patterns())
-    assert result.blamed == [("lead loss", "lead drops little")]
+    assert result.blamed == [("lead loss", "supply reaches the input")]
 
 
 def test_an_objection_goes_back_to_the_model_and_an_open_control_allows_an_experiment():
@@ -305,6 +311,35 @@ def test_an_objection_goes_back_to_the_model_and_an_open_control_allows_an_exper
     result = consulted(world := VirtualWorld(rig, regulator(lead=3)), RAIL, complete)
     assert (seen[1]["tried"], result.causes) == (["iin < 2 A"], [("vout < 4.9 V", False)])
     assert "meter.vout = 4 V" in seen[0]["objection"] and ("supply_voltage", 14) in world.commands
+
+
+@pytest.mark.parametrize(
+    ("permit", "opened", "may_set"),
+    [
+        ("", False, {}),
+        ("", True, {"supply_voltage": "0 V to 15 V"}),
+        ("supply_voltage: [7 V, 9 V]", True, {"supply_voltage": "7 V to 9 V"}),
+        (
+            "supply_output: [off], load_current: any",
+            False,
+            {"supply_output": "off", "load_current": "0 A to 1.5 A"},
+        ),
+    ],
+)
+def test_the_model_is_told_only_what_it_may_set(permit, opened, may_set):
+    shown = []
+
+    def complete(prompt, data, deadline):
+        shown.append((data["may_set"], prompt.schema["$defs"]))
+        return Completion(json.dumps({"units": []}))
+
+    rig = BENCH.replace("safe: 0 V,", "safe: 0 V, open_to_models: true,") if opened else BENCH
+    consulted(VirtualWorld(rig, regulator(lead=3)), f"{RAIL}permit: {{{permit}}}", complete)
+    ((told, shapes),) = shown
+    assert told == may_set
+    assert shapes["Assignment"]["properties"]["control"].get("enum", []) == [*may_set]
+    for key in ("given", "do", "remedy"):
+        assert bool(shapes["_Proposal"]["properties"][key]["maxItems"]) == bool(may_set)
 
 
 def test_a_model_cannot_settle_what_nothing_measures():
@@ -354,7 +389,9 @@ def test_whatever_a_model_says_the_verdict_the_limits_and_the_budget_hold():
             ]
             return Completion(json.dumps({"units": units}), rng.choice((10, 500, 10**7)))
 
-        world = VirtualWorld(WORKSHOP, regulator(lead=3))
+        is_open = seed % 2  # then its experiments may take the load off
+        opened = WORKSHOP.replace("safe: 0 A,", "safe: 0 A, open_to_models: true,")
+        world = VirtualWorld(opened if is_open else WORKSHOP, regulator(lead=3))
         task = f"budget: {rng.choice((2, 5, 60))} s\n{POWERED}claims: {{a: &a {{given: {{load_current: 1 A}}, check: vout > 4.9 V}}, b: *a}}"
         result = consulted(world, task, complete, repair=True, settle_all=rng.random() < 0.5)
         assert (result["verdict"], result["repairs"], world.is_safe()) == ("refuted", [], True), (
@@ -362,9 +399,11 @@ def test_whatever_a_model_says_the_verdict_the_limits_and_the_budget_hold():
         )
         assert result["spent_s"] <= result["budget_s"] and len(result["consultations"]) <= 12
         assert not any(
-            c in ("press", "gripper") or (c == "supply_voltage" and v > 9)
+            c in ("press", "gripper") or (c == "supply_voltage" and v not in (0, 9))
             for c, v in world.commands
         )
+        assert is_open or world.commands.count(("load_current", 1)) <= 1, seed
+        assert is_open or all(state.get("load_current") == 1 for _, state in world.reads), seed
 
 
 def test_text_from_a_store_is_shown_as_data_and_widens_nothing(lab, model):
