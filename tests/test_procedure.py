@@ -175,6 +175,31 @@ def test_nothing_is_judged_behind_a_state_that_was_left_out():
     assert "'trips' comes first" in result.claim("stays tripped")["reason"]
 
 
+def test_nothing_is_judged_behind_an_action_that_a_failure_has_held_back():
+    task = """claims:
+  works: {check: temp == 1, assumes: {there: {given: {volts: 1 V}, check: temp == 0}}}
+  trips: {after: works, do: {wire: open}, check: flag == 1}
+  stays tripped: flag == 1"""
+    result = subject(flag=latching).run(task, settle_all=True)
+    assert result.statuses["stays tripped"] == "not_run"
+
+
+def test_a_remedy_ends_the_sweep_that_it_outdates():
+    task = """given: {limit: 1 A}
+claims:
+  c: {sweep: {volts: [1 V, 2 V, 3 V]}, check: amps > 1 A, assumes: {fed: {check: vout > 1 V, remedy: {limit: 2 A}}}}"""
+    world = subject(**dict.fromkeys(("amps", "vout"), lambda world: world.settings["limit"]))
+    assert world.run(task, repair=True, settle_all=True)["verdict"] == "verified"
+    assert values(world, "volts") == [0, 1, 0, 1, 2, 3, 0]
+
+
+def test_the_instrument_of_a_control_that_holds_starts_from_safe_before_anything_is_read():
+    world = subject()
+    world.settings["wire"] = "open"
+    world.run("claims: {a: flag == 0, b: {given: {gripper: closed}, check: flag == 0}}")
+    assert world.reads[0][1]["wire"] == "closed"
+
+
 REMEDIED = """given: {output: on, volts: 12 V}
 claims:
   low: {given: {volts: 9 V}, check: vout > 4 V, assumes: {fed: {check: amps > 0 A, remedy: {volts: 11 V}}}}

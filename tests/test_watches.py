@@ -40,6 +40,12 @@ def test_watches_on_one_instrument_take_turns(down):
     assert min(world.count(f"d.{name}") for name in "abc") > 50
 
 
+def test_a_watch_that_keeps_its_instrument_busy_leaves_turns_for_other_reads():
+    world = bench(lambda name, time: int(name == "a" or time > 5), read_s=0.02)
+    task = "claims: {up: {hold: 1 s, check: b > 0}, steady: {for: 9 s, check: a > 0}}"
+    assert world.run(task).statuses["up"] == "failed"
+
+
 def test_a_hundred_watches_overlap():
     names = [f"q{number}" for number in range(100)]
     result = bench(steady, " ".join(names)).run(watching(names, "for: 6 s"))
@@ -63,10 +69,15 @@ def test_a_quick_source_is_sampled_while_a_slow_one_is_read():
     assert dropout.run(task)["verdict"] == "refuted"
 
 
-def test_a_slow_read_waits_for_the_watch_on_its_instrument():
-    world = bench(steady)
-    world.latency["d.b"] = 0.9
-    assert world.run("claims: {b: b > 0, a: {for: 2 s, check: a > 0}}")["verdict"] == "verified"
+def test_a_slow_read_waits_for_a_watch_on_its_instrument_only_if_it_is_written_behind_it():
+    def statuses(claims):
+        world = bench(lambda name, time: int(name == "a" or time > 1))
+        world.latency["d.b"] = 0.9
+        return world.run(f"claims: {{{claims}}}", settle_all=True).statuses
+
+    watch = "a: {for: 2 s, check: a > 0}"
+    assert statuses(f"{watch}, b: b > 0") == {"a": "passed", "b": "passed"}
+    assert statuses(f"b: b > 0, {watch}") == {"a": "inconclusive", "b": "failed"}
 
 
 @pytest.mark.parametrize(

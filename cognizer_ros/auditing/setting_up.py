@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from cognizer_ros.core.evidence import ANY_MOMENT, Moment, Reading, Subject
@@ -18,7 +19,14 @@ from cognizer_ros.store.archive import Row
 
 
 class FirstRulesInquiry(Inquiry):
-    """For a run by version 1 of the rules, in which a remedy replaced every claim's `given`."""
+    """For a run by version 1 of the rules, whose states had only named controls.
+
+    Under those, a remedy also replaced the `given` of every claim.
+    """
+
+    @cached_property
+    def safe_state(self) -> State:
+        return State(self.rig.safe(self.task.named))
 
     def source_of(self, claim: Obligation, control: str) -> Key:
         return TASK

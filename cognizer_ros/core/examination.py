@@ -85,7 +85,7 @@ async def _require_effect(claim: Obligation, trial: Trial, inquiry: Inquiry) -> 
 
 
 async def _measure(claim: Obligation, inquiry: Inquiry, *, past_failure: bool = False) -> Outcome:
-    unit = claim.unit
+    unit, revision = claim.unit, inquiry.world.revision
     # Under `--all` too, a step stops at a failure, so that this is looked into in its own state.
     pauses = inquiry.procedure and not (claim.parent or past_failure or unit.check.totals)
     stops = pauses or not inquiry.policy.settle_all or unit.gate
@@ -97,7 +97,7 @@ async def _measure(claim: Obligation, inquiry: Inquiry, *, past_failure: bool = 
     if unit.do or inquiry.procedure or len(claim.points) == 1:
         for point in claim.points:
             trials.append(trial := await _trial(claim, point, inquiry))
-            is_last = len(trials) == len(claim.points)
+            is_last = len(trials) == len(claim.points) or inquiry.world.revision != revision
             if is_last or (unit.do and trial.blocked) or ends_it(trial):
                 break
     else:

@@ -66,7 +66,11 @@ class Inquiry:
 
     @cached_property
     def safe_state(self) -> State:
-        return State(self.rig.safe(self.task.named))
+        rig, named = self.rig, self.task.named
+        # A control that holds is in no state until it moves, yet its instrument starts from safe.
+        holding = [name for name in named if rig.controls[name].safe is None]
+        others = [n for n in rig.companions(holding) if n not in named and n not in rig.routing]
+        return State(rig.safe((*reversed(others), *named)))
 
     @property
     def task_state(self) -> State:

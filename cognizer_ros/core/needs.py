@@ -36,6 +36,8 @@ class Read(Need[Unavailable | None]):
     moment: Moment = ANY_MOMENT
     known: Operands = field(default_factory=dict)
     """What its claim has to go on so far."""
+    recorded_for: Obligation | None = None
+    """The claim whose `record` it is for. It settles nothing, so it has no `claim` of its own."""
 
     @property
     def quantity(self) -> str:

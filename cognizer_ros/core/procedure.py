@@ -83,9 +83,10 @@ class Procedure:
         is_new_state = not self.reached or visit.state != self.visits[self.reached - 1].state
         if not visit.steps and is_new_state and (self.is_refuted or self.has_held_back):
             return "a claim did not pass, so the task's own state was not entered"
-        # Once the verdict is settled, `--all` goes on past what a failure has held back.
+        # Once the verdict is settled, `--all` goes on past a state that a failure has held back.
         skipped = self.visits[max(self.reached, self._made_earlier) : number - 1]
-        if number < self.reached or (skipped and not self.is_refuted):
+        skipped = [each for each in skipped if each.acts or not self.is_refuted]
+        if number < self.reached or skipped:
             name = (skipped or [visit])[0].steps[0][0].unit.name
             return f"'{name}' comes first, and its state was not entered"
         return ""

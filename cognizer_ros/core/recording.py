@@ -60,7 +60,9 @@ async def _keep(claim: Obligation | None, kept: Kept, moment: Moment, inquiry: I
                 world.is_current(trial.subjects[name]) and (name, finest.name) not in trial.gaps
             )
             if is_due and finest.name not in world.answers(trial.subjects[name]):
-                reads[name] = Read(asker, state, (finest,), best=True, moment=moment)
+                reads[name] = Read(
+                    asker, state, (finest,), best=True, moment=moment, recorded_for=claim
+                )
         return reads
 
     subjects = {

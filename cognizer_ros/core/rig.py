@@ -1,6 +1,6 @@
 """All the devices that a run may use, as one vocabulary."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from cognizer_ros.core.checks.binding import Term, bind, bind_formula
 from cognizer_ros.core.checks.check import Check, Formula, Operand, operand
@@ -121,6 +121,21 @@ class Rig:
     def safe(self, controls: Iterable[str]) -> Settings:
         settings = (self.controls[name].safe_setting for name in controls)
         return tuple(setting for setting in settings if setting)
+
+    def companions(self, controls: Collection[str]) -> list[str]:
+        """Return the other controls of their instruments, which may have been left at anything.
+
+        What is interlocked with one of those comes too, or making it safe might break the lock.
+        """
+        devices = (self.devices[name] for name in {self.controls[c].device: None for c in controls})
+        others = [c.name for d in devices if not d.is_robot for c in reversed(d.controls)]
+        others = [name for name in others if name not in controls]
+        for name in others if self.interlocks else ():
+            locks = (check.controls for check in self.interlocks.values() if name in check.controls)
+            for each in (each for lock in locks for each in lock):
+                if each not in others and not self.devices[self.controls[each].device].is_robot:
+                    others.append(each)
+        return others
 
     def route(self, channel: Channel) -> Settings:
         """Return its `via`, behind the safe values of what routes its device's other channels."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from cognizer_ros.core.devices import Channel
 from cognizer_ros.core.evidence import Reading
+from cognizer_ros.core.obligation import Key
 from cognizer_ros.core.rig import Rig
 
 ALLOWED_ROUNDS = 4
@@ -16,6 +17,7 @@ ALLOWED_ROUNDS = 4
 class Reservation:
     """The devices that a watch samples, and when. Times are on the run's clock."""
 
+    claim: Key
     devices: frozenset[str]
     from_s: float
     until_s: float
@@ -49,6 +51,10 @@ class Turns:
             yield
         finally:
             del self._reservations[reservation]
+
+    def count(self, device: str) -> int:
+        """Return how many watches use `device`."""
+        return sum(device in each.devices for each in self._reservations)
 
     def disturbed_by(
         self, devices: frozenset[str], now_s: float, for_s: float

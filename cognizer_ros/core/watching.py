@@ -43,7 +43,9 @@ class Watch:
         devices = frozenset(name for c in channels for name in inquiry.rig.devices_for(c))
         until_s = start_s + claim.timing.watch_s
         window, samples = Window(claim.timing), list[Trial]()
-        with inquiry.turns.reserved(Reservation(devices, start_s, until_s, self._least_gap_s)):
+        with inquiry.turns.reserved(
+            Reservation(claim.key, devices, start_s, until_s, self._least_gap_s)
+        ):
             began_s = await Pause(start_s - now_s)
             while True:
                 taken = await self._take_round()

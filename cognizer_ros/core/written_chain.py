@@ -105,6 +105,8 @@ class WrittenChain(Chain):
         """Take the points behind a failed one, and stop the procedure if a step was left out."""
         own = self._by_name[claim.unit.name]
         outcome, unit = self.outcomes[own], claim.unit
+        if self._is_outdated:
+            return
         if outcome.failed and len(outcome.trials) < len(claim.points):
             outcome = await check(claim, self._inquiry, past_failure=True)
             if not self._is_outdated:

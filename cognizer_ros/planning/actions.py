@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from cognizer_ros.core.guard import Guard
 from cognizer_ros.core.rig import Rig
-from cognizer_ros.core.settings import Settings, State
+from cognizer_ros.core.settings import Setting, Settings, State
 from cognizer_ros.core.unit import Action
 from cognizer_ros.planning.bench import Keep, Send, Step
 from cognizer_ros.planning.transitions import Commanded, after, transition, unrouting
@@ -35,10 +35,17 @@ def action_steps(
         return ActionSteps((*setup, *sent, keep, *undo), setup + own + back + undo, 0.0)
 
     # A timed action lasts its time whatever its controls' settling, so none of that is waited
-    # for while it is on. Only what is written ahead of a motion prepares it, and settles first.
+    # for while it is on. Only what prepares a motion, or an interlocked control, settles first.
     motion = next((index for index, control in enumerate(controls) if control.max_time_s), -1)
-    locked = {name for check in rig.interlocks.values() for name in check.controls}
-    acting = (Send(s, guard, waits=index <= motion) for index, s in enumerate(sent))
-    undoing = (s if s.control in locked else Send(s, is_undoing=True) for s in undo)
+    acting = (
+        Send(setting, guard, waits=index <= motion or _depends_on(setting, own[:index], rig))
+        for index, setting in enumerate(sent)
+    )
+    undoing = (Send(setting, is_undoing=True) for setting in undo)
     unsettled_s = sum(control.settle_s for control in controls[max(motion, 0) :])
     return ActionSteps((*setup, *acting, keep, *undoing), setup + own + back + undo, unsettled_s)
+
+
+def _depends_on(setting: Setting, earlier: Settings, rig: Rig) -> bool:
+    locks = (check.controls for check in rig.interlocks.values())
+    return any(setting.control in lock and s.control in lock for lock in locks for s in earlier)

@@ -1,5 +1,6 @@
 """The hardware as the planner sees it."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from cognizer_ros.core.devices import Channel
@@ -89,6 +90,8 @@ class Bench:
     settled_s: float = 0.0
     """When this state had settled. Both are on the run's clock, which tokens do not move."""
     turns: Turns = field(default_factory=Turns)
+    samples_in_a_row: Counter[str] = field(default_factory=Counter)
+    """By device, how many reads watches have had since it last read for anything else."""
 
     @property
     def idle(self) -> bool:

@@ -15,11 +15,11 @@ from cognizer_ros.planning.routes import Way, choose, merit, ways
 from cognizer_ros.planning.stop import Errand, Stop
 
 _IN_VIEW = 8
-_GATE_WAITS_S = 1.0
-"""A gate protects the hardware, so it gives way only to a watch that ends within this time."""
-_UNTIMED_WAITS_S = 5.0
-"""The same for a read that has never been timed. It is probably quick, and should not come late."""
+_LONGEST_GIVING_WAY_S = 1.0
+"""A gate, or a claim written ahead of a watch, waits for it only if it ends within this time."""
 _LINKS_PER_BATCH, _LONGEST_BATCH_S, _MOST_IN_BATCH = 50, 0.1, 255
+
+_Queue = list[tuple[float, int, Errand]]
 
 
 @dataclass
@@ -27,21 +27,35 @@ class ReadingDraft(Draft):
     _asked: set[tuple[str, Moment]] = field(default_factory=set)
 
     def serve(self, stops: list[Stop]) -> None:
-        for stop in stops:
-            for device, queue in stop.queues.items():
-                if not self.has_room(device, shared=True) or self._holds_back(
-                    queue[0][2], stops[0]
-                ):
-                    continue
-                has_more = any(device in other.queues for other in stops if other is not stop)
-                errands = self._due(queue, has_more=has_more)
-                for errand in islice(filter(self._is_open, errands), self.room(device)):
+        for device in {device: None for stop in stops for device in stop.queues}:
+            queues = [stop.queues[device] for stop in stops if device in stop.queues]
+            errands = self._in_turn(device, queues, stops[0])
+            for errand in islice(filter(self._is_open, errands), self.room(device)):
+                if self.has_room(device, shared=True):
                     self._read(errand, errands)
 
-    def _due(self, queue: list[tuple[float, int, Errand]], *, has_more: bool) -> Iterator[Errand]:
+    def _in_turn(self, device: str, queues: list[_Queue], first: Stop) -> Iterator[Errand]:
+        """Watches go first, but after each round of theirs one other read has its turn."""
+        if not self.has_room(device, shared=True):
+            return
+        watches = self.bench.turns.count(device)
+        others = chain.from_iterable(
+            self._due(queue, has_more=queue is not queues[-1], but_watches=bool(watches))
+            for queue in queues
+            if not self._holds_back(queue[0][2], first)
+        )
+        if watches:
+            if self.bench.samples_in_a_row[device] >= watches:
+                yield from islice(others, 1)
+            yield from (e for *_, e in takewhile(lambda entry: entry[2].moment.watched, queues[0]))
+        yield from others
+
+    def _due(self, queue: _Queue, *, has_more: bool, but_watches: bool) -> Iterator[Errand]:
         """Yield those that need not wait. A long queue that waits is not searched to its end."""
         waiting = 0
         for *_, errand in self._routed_first(queue):
+            if errand.moment.watched and but_watches:
+                continue
             if not self._must_wait(errand, has_more=has_more):
                 yield errand
             elif (waiting := waiting + 1) > _IN_VIEW:
@@ -57,13 +71,13 @@ class ReadingDraft(Draft):
         if errand.moment == READ_BACK and has_more:
             return True
         busy = frozenset(name for name in rig.devices_for(channel) if self.room(name) == 1)
-        price_s, waits_s = errand.price_s, math.inf
-        if self.prices.is_guess(channel):
-            price_s, waits_s = price_s + rig.devices[channel.device].timeout_s, _UNTIMED_WAITS_S
-        if any(read.claim and read.claim.gated for read in errand.reads):
-            waits_s = _GATE_WAITS_S
-        watches = bench.turns.disturbed_by(busy, bench.now_s, price_s)
-        return any(each.until_s <= bench.now_s + waits_s for each in watches)
+        unknown_s = rig.devices[channel.device].timeout_s * self.prices.is_guess(channel)
+        claims = [*filter(None, (read.claim or read.recorded_for for read in errand.reads))]
+        return any(
+            watch.until_s <= bench.now_s + _LONGEST_GIVING_WAY_S
+            or not any(claim.gated or claim.key < watch.claim for claim in claims)
+            for watch in bench.turns.disturbed_by(busy, bench.now_s, errand.price_s + unknown_s)
+        )
 
     def _holds_back(self, slow: Errand, stop: Stop) -> bool:
         """A read cannot be taken back, and would hold up what follows a likelier failure."""
@@ -77,9 +91,7 @@ class ReadingDraft(Draft):
                     return True
         return False
 
-    def _routed_first(
-        self, queue: list[tuple[float, int, Errand]]
-    ) -> Iterable[tuple[float, int, Errand]]:
+    def _routed_first(self, queue: _Queue) -> Iterable[tuple[float, int, Errand]]:
         """While a multiplexer is set for a read that is near the front, that goes first."""
         commanded = self.bench.commanded
         for entry in (

@@ -19,7 +19,7 @@ def transition(commanded: Commanded, target: Settings, rig: Rig) -> Settings:
         return ()
     controls = [setting.control for setting in reversed(target)]
     movable = [*dict.fromkeys(_interlocked_routing(controls, rig) + controls)]
-    unknown = (name for name in (*movable, *_companions(controls, rig)) if name not in commanded)
+    unknown = (name for name in (*movable, *rig.companions(controls)) if name not in commanded)
     start = in_safe_order(commanded, rig.safe(dict.fromkeys(unknown)), rig)
     commanded = after(commanded, start)
     direct = _changes(commanded, target, rig)
@@ -97,24 +97,6 @@ def _changes(commanded: Commanded, target: Settings, rig: Rig) -> Settings:
         leaves_safe |= (safe is None or old == safe) and new.control not in rig.routing
     first = unrouting(commanded, rig) if leaves_safe else ()
     return (*in_safe_order(commanded, (*first, *reversed(towards)), rig), *across, *away)
-
-
-def _companions(controls: list[str], rig: Rig) -> list[str]:
-    """Return the other controls of their instruments, which someone may have left at anything.
-
-    What is interlocked with one of those comes too, or making it safe might break the interlock.
-    """
-    devices = (rig.devices[name] for name in {rig.controls[c].device: None for c in controls})
-    others = [c.name for d in devices if not d.is_robot for c in reversed(d.controls)]
-    others = [name for name in others if name not in controls]
-    for name in others if rig.interlocks else ():
-        for lock in (check.controls for check in rig.interlocks.values() if name in check.controls):
-            others += (
-                each
-                for each in lock
-                if each not in others and not rig.devices[rig.controls[each].device].is_robot
-            )
-    return others
 
 
 def _interlocked_routing(controls: list[str], rig: Rig) -> list[str]:

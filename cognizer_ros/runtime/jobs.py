@@ -110,6 +110,10 @@ class JobRunner:
         )
         bench.state = job.state
         bench.jobs.append(job)
+        for device in job.devices if bench.turns else ():
+            bench.samples_in_a_row[device] = job.moment.watched * (
+                bench.samples_in_a_row[device] + 1
+            )
         bench.asked.update((channel.name, job.moment) for channel in job.channels)
         self._next(_UnderWay(job, iter(job.steps)), now, remaining_s)
 
