@@ -196,6 +196,37 @@ def test_a_run_sets_reads_and_leaves_it_safe(supply, lab):
 
 
 def test_probing_finds_it_without_writing(supply, lab):
+    supply.registers |= {1: 1, 2: 7}
     rig, _ = lab.spawn([COGNIZER, "probe", supply.port]).communicate()
-    assert "profile: riden-rd6006" in rig
-    assert {frame[:6] for frame in supply.cable.sent if frame[0] == 1} == {b"\x01\x03\0\0\0\x01"}
+    assert "profile: riden-rd6006" in rig and 'serial_number: "65543"' in rig
+    assert {frame[1] for frame in supply.cable.sent if frame[0] == 1} == {3}
+
+
+def test_another_supply_of_the_same_model_gets_no_write(supply):
+    supply.registers[2] = 170
+    with pytest.raises(UnreachableError, match="lacks the serial number '17'"):
+        supply.connect("profile: riden-rd6006, serial_number: 17").set("psu_output", "on")
+    supply.connect().driver.open(FOREVER)
+    supply.registers[2] = 17  # the cables are swapped in mid-run
+    for value in ("on", "off"):
+        with pytest.raises(UnreachableError, match="lacks the serial number '170'"):
+            supply.set("psu_output", value)
+    assert {frame[1] for frame in supply.cable.sent} == {3}
+
+
+def test_a_safe_value_that_reached_another_supply_is_not_confirmed(supply):
+    supply.registers[2] = 170
+    supply.connect().set("psu_output", "on")
+    supply.registers[2] = 17
+    with pytest.raises(UnreachableError, match="Are two cables swapped"):
+        supply.set("psu_output", "off")
+
+
+def test_each_sample_of_a_watch_is_given(supply):
+    supply.connect("profile: riden-rd6006, observe: {v: {from: voltage, samples: 3}}")
+    supply.driver.open(FOREVER)
+    later = iter([300, 500, 500])
+    supply.cable.tamper = lambda data: supply.registers.update({10: next(later)}) or data
+    sample = supply.driver.watch("v", "w", FOREVER)
+    assert (sample.value, sample.noise) == (5, 0)
+    assert [other.value for other in sample.passed_over] == [3, Decimal("27.48")]

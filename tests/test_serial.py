@@ -178,10 +178,37 @@ def test_nothing_is_written_to_the_wrong_instrument(line):
     assert set(line.heard) == {"*IDN?"}
 
 
-def test_commands_are_plain_numbers_and_are_followed_by_the_identity(line):
+def test_commands_are_plain_numbers_and_have_the_identity_on_both_sides(line):
     for control, value in (("level", "1E+2"), ("level", "0.000010"), ("code", "7.0")):
         line.driver.write(Setting(control, Decimal(value)), FOREVER)
-    assert line.heard[1:] == ["LEV 100", "*IDN?", "LEV 0.00001", "*IDN?", "DAC 007", "*IDN?"]
+    commands = ("LEV 100", "LEV 0.00001", "DAC 007")
+    assert line.heard == [text for command in commands for text in ("*IDN?", command, "*IDN?")]
+
+
+@pytest.mark.parametrize("other", [b"ACME,EL-150,7,1.0\n", b"ACME,DM-65,170,1.0\n"])
+def test_an_instrument_swapped_in_mid_run_gets_no_command(line, other):
+    own = line.replies["*IDN?"] = b"ACME,DM-65,17,1.0\n"
+    line.driver.open(FOREVER)
+    line.driver.write(Setting("level", Decimal(1)), FOREVER)
+    line.replies["*IDN?"] = other
+    line.heard.clear()
+    for value in (24, 0):
+        with pytest.raises(UnreachableError, match="Are two cables swapped") as refusal:
+            line.driver.write(Setting("level", Decimal(value)), FOREVER)
+        assert refusal.value.is_unsent
+    assert set(line.heard) == {"*IDN?"}
+    line.replies["*IDN?"] = own
+    line.driver.write(Setting("level", Decimal(0)), FOREVER)
+    assert "LEV 0" in line.heard
+
+
+def test_an_instrument_that_has_fallen_silent_still_gets_its_safe_value(line):
+    line.driver.open(FOREVER)
+    line.replies["*IDN?"] = None
+    for value in (24, 0):
+        with pytest.raises(UnreachableError):
+            line.driver.write(Setting("level", Decimal(value)), FOREVER)
+    assert [text for text in line.heard if text != "*IDN?"] == ["LEV 0"]
 
 
 def test_a_command_that_draws_an_error_is_not_acknowledged(line):

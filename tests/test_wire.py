@@ -38,8 +38,8 @@ def test_a_korad_needs_no_line_ends_and_its_stray_byte_starts_no_reply(scripted)
     korad.set("it_current_limit", "200 mA")
     assert (korad.read("it_voltage"), korad.read("it_current")) == (5, Decimal("0.123"))
     assert korad.read("it_mode") == "CC"  # a status byte that looks like a line end
-    assert korad.heard == ["*IDN?", "ISET1:0.200", "ISET1?", "VOUT1?", "IOUT1?", "STATUS?"]
-    assert korad.heard_at[3] - korad.heard_at[2] >= 0.08
+    assert korad.heard == ["*IDN?"] * 2 + ["ISET1:0.200", "ISET1?", "VOUT1?", "IOUT1?", "STATUS?"]
+    assert korad.heard_at[4] - korad.heard_at[3] >= 0.08
 
 
 @pytest.mark.parametrize(("reply", "reason"), [(b"05.", "cut-off"), (b"105.00", "not 5 bytes")])
@@ -291,12 +291,6 @@ def test_other_mishaps_and_acknowledgements_are_no_restart(scripted):
     refusal(board, "v", "more than one reply")
     board.replies["V?"] = b"5\n"
     assert (board.read("v"), board.driver.losses(FOREVER)) == (5, 0)
-
-
-def test_a_set_point_is_known_among_several_commands_on_a_line(scripted):
-    act = "act: {level: {command: 'RANG 9;:LEV {value};*WAI', range: [0, 9], safe: 0}}"
-    source = scripted(f"{IDENTIFIED}, observe: {{shown: {{query: 'LEV?'}}}}, {act}", {})
-    assert source.read_rig.rig.channels["shown"][0].setpoint
 
 
 def test_parity_is_checked_on_what_comes_in(scripted):

@@ -98,12 +98,25 @@ Complete = Callable[[Prompt, Deadline], Completion]
 
 
 @dataclass(frozen=True)
+class Recognition:
+    """How a driver knows its instrument, where another one could turn up at the same address."""
+
+    accepts: Callable[[str], bool]
+    """Whether the driver would take an instrument with that identity for its own."""
+    model: str
+    serial_number: str
+    has_fixed_address: bool
+    """Its address stays with it when it is plugged in elsewhere, or in another order."""
+
+
+@dataclass(frozen=True)
 class Identity:
     text: str
     standing: Standing = Standing.MEASURED
     """The most that the instrument's own account of itself allows."""
     round_trip_s: float | None = None
     """A guess at the price of a call, where the time that `open` took says nothing about it."""
+    recognition: Recognition | None = None
 
 
 @dataclass(frozen=True)
@@ -161,6 +174,14 @@ class LiveDriver(Protocol):
     """A driver whose sources run by themselves. `sense` replaces `read`, on many threads."""
 
     def sense(self, quantity: str, occasion: Occasion, deadline: Deadline) -> Sample: ...
+
+
+@runtime_checkable
+class WatchingDriver(Protocol):
+    """A driver that can see more than one value in a read. In a watch, `watch` replaces `read`."""
+
+    def watch(self, quantity: str, name: str, deadline: Deadline) -> Sample:
+        """Return the last value, and the others as `passed_over`. `name` tells watches apart."""
 
 
 @runtime_checkable

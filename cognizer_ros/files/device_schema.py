@@ -183,6 +183,10 @@ class DeviceSection(Section):
         """Whether controls that a task does not name are left alone, and not started from safe."""
         return False
 
+    def link_keys(self) -> set[str]:
+        """Return the keys that only say how it is reached, and have no bearing on any value."""
+        return {"timeout", "standing"}
+
     def link_timeout_s(self) -> float:
         """The longest that opening it, or one command, may take."""
         return self.timeout

@@ -15,6 +15,7 @@ from cognizer_ros.core.si import DIMENSIONLESS, normalise, parse_amount, parse_u
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.drivers.base import Driver
 from cognizer_ros.drivers.registry import device_schema
+from cognizer_ros.files.definition import definition
 from cognizer_ros.files.device_schema import (
     ActSection,
     DeviceSection,
@@ -70,11 +71,12 @@ def read_rig(document: Document) -> RigFile:
             with document.at(("devices", device, "act", name), f"control '{name}'"):
                 rig.add_control(rig_control)
     channels: dict[str, list[Channel]] = {device: [] for device in sections}
+    acts = {name: act for section in sections.values() for name, act in section.act.items()}
     for device, section in sections.items():
         for quantity in section.observe:
-            channels[device].append(
-                _channel(document, device, quantity, section, top.standing, rig)
-            )
+            channel = _channel(document, device, quantity, section, top.standing, rig)
+            digest = definition(section, quantity, channel.via, acts)
+            channels[device].append(replace(channel, definition=digest))
             with document.at(("devices", device, "observe", quantity), f"quantity '{quantity}'"):
                 rig.add_channel(channels[device][-1])
     unmeasured = [_placed(Channel("", q, keys.unit), keys) for q, keys in top.unmeasured.items()]

@@ -21,10 +21,12 @@ from cognizer_ros.files.rig_file import RigFile, read_rig
 from cognizer_ros.models.choice import Model, add_model_arguments
 from cognizer_ros.nodes.graph_access import GraphAccess, load_ros
 from cognizer_ros.nodes.guardian import Guardian, Tether
+from cognizer_ros.nodes.identity_file import IdentityFile
 from cognizer_ros.nodes.network import announce_often
 from cognizer_ros.nodes.signals import end_soon, stop_requests
 from cognizer_ros.nodes.touch_note import Marks, TouchNote, notes_folder
 from cognizer_ros.runtime.device import Device
+from cognizer_ros.runtime.identities import IdentityCheck
 from cognizer_ros.runtime.station import Attempt, Station
 
 _LINGER_S = 2.0
@@ -102,6 +104,8 @@ def _serve(rig_file: RigFile, options: argparse.Namespace, note: TouchNote, teth
             return ExitStatus.OK
         note.resume()
         access.recover(left)
+        identities = IdentityFile(notes_folder().with_name("identities"), options.rig)
+        station.identities = IdentityCheck(identities.read(), identities.write)
         model = Model.of(options.model, options.model_url)
         for driver in rig_file.drivers.values():
             if model and isinstance(driver, AgentDriver):

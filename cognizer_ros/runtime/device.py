@@ -24,6 +24,7 @@ from cognizer_ros.drivers.base import (
     RefusedError,
     Sample,
     UnreachableError,
+    WatchingDriver,
     before_sending,
 )
 from cognizer_ros.runtime.actuator import Actuator
@@ -87,6 +88,7 @@ class Device:
         self._memory = RequestMemory()
         self.frames = FrameShelf(station.clock)
         self._live = driver if isinstance(driver, LiveDriver) else None
+        self._watching = driver if isinstance(driver, WatchingDriver) else None
         self._forgetful = driver if isinstance(driver, ForgetfulDriver) else None
         self._losses_when_set: int | None = None
         """`None` until something is set under the present lease."""
@@ -104,6 +106,7 @@ class Device:
                 started = clock.now()
                 self._identity = self.driver.open(Deadline(clock))
                 self._needs_opening = False
+                self.station.identities.opened(self.name, self._identity)
                 self._link_s = self._identity.round_trip_s or clock.now() - started
             except RefusedError as error:
                 return f"{self._origin}: {error}"
@@ -194,6 +197,7 @@ class Device:
             (not self.active and self.fault)
             or station.refusal(self.name, holder)
             or self.open()  # cables get swapped between runs
+            or self._mistaken_identity()
             or station.acquire(self.name, holder, duration_s)
         )
         if not refusal:
@@ -201,6 +205,10 @@ class Device:
                 self._losses_when_set = self._voided = None
             self.awaited_release = holder
         return LeaseAnswer(not refusal, refusal or "")
+
+    def _mistaken_identity(self) -> str | None:
+        refusal = self.station.identities.refusal(self.name)
+        return refusal and f"{self._origin}: {refusal}"
 
     def _make_safe(self, setting: Setting, deadline: Deadline) -> None:
         waiting = deadline.within(self._description.timeout_s + _STUCK_CALL_S)
@@ -326,6 +334,8 @@ class Device:
 
     def _read(self, request: Observe, deadline: Deadline) -> Sample:
         if not self._live:
+            if request.watch and self._watching:
+                return self._watching.watch(request.quantity, request.watch, deadline)
             return self.driver.read(request.quantity, deadline)
         motions = self.station.motions
         moved_at = motions.moved_at(request.quantity)

@@ -11,6 +11,7 @@ from cognizer_ros.core.devices import Control
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.settings import Setting
 from cognizer_ros.drivers.base import Clock, Deadline, RefusedError, UnreachableError
+from cognizer_ros.runtime.identities import IdentityCheck
 from cognizer_ros.runtime.interlocks import InterlockTracker
 from cognizer_ros.runtime.lease_table import LeaseTable, Reserve
 from cognizer_ros.runtime.motions import Motions
@@ -79,6 +80,7 @@ class Station:
         """By device: how to make sure that a setting still stands. It takes the device's port."""
         self.reserve: Reserve = lambda held: None
         """Takes what the rig shares with other processes, or says why it cannot."""
+        self.identities = IdentityCheck()
         self.motions = Motions(rig, clock)
         self.settled_at = float("-inf")
         """Nothing leaves safe before then, since a control is still on its way there."""

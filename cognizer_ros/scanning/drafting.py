@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cognizer_ros.drivers.serial.port import BY_ID
 from cognizer_ros.drivers.serial.port_schema import PortSection
+from cognizer_ros.drivers.serial.serial_number import split_identity
 from cognizer_ros.scanning.probe import Finding
 
 _HEAD = """\
@@ -35,6 +36,8 @@ def _device(name: str, port: str, finding: Finding, profile: PortSection) -> Ite
         yield f"baud: {finding.baud}"
     if finding.model:
         yield f'identify: {{query: "*IDN?", expect: {json.dumps(finding.model)}}}'
+    if getattr(profile, "identify", None) and (number := split_identity(finding.identity)[1]):
+        yield f"serial_number: {json.dumps(number)}"
     yield "observe:"
     yield from (f"  {name}_{quantity}: {quantity}" for quantity in profile.observe)
     routing = {control for keys in profile.observe.values() for control in keys.via}

@@ -9,6 +9,7 @@ from cognizer_ros.core.devices import Description
 from cognizer_ros.core.errors import DeviceError
 from cognizer_ros.core.text import printable
 from cognizer_ros.drivers.base import Deadline, RefusedError, SteadyClock
+from cognizer_ros.drivers.modbus.driver import ModbusDriver
 from cognizer_ros.drivers.modbus.registers import Place
 from cognizer_ros.drivers.modbus.schema import ModbusSection
 from cognizer_ros.drivers.serial.line import Greeting
@@ -53,7 +54,7 @@ def identify(port: str, profiles: Mapping[str, PortSection], baud: int | None) -
             if (place := (each.baud, each.device_id, keys.number)) not in models:
                 models[place] = _model(each)
             if models[place] in keys.expect:
-                return Finding(name, f"model {models[place]}", each.baud)
+                return Finding(name, _modbus_identity(each), each.baud)
     if model := next(filter(None, models.values()), None):
         raise DeviceError(f"{port}: Modbus model {model} has no profile. Write it one.")
     for name, section in texts.items():
@@ -104,15 +105,24 @@ def _answer(section: SerialSection, query: bytes) -> bytes:
 def _model(section: ModbusSection) -> int | None:
     """Asks twice, as `_answer` does."""
     assert section.identify
-    keys = {"timeout": _WAIT_S, "act": {}, "observe": {}}
     for _ in range(2):
-        driver = section.model_copy(update=keys).make_driver(Description(""))
+        driver = _modbus_driver(section)
         with closing(driver), suppress(RefusedError):
             driver.link.line.open()
             return driver.words(Place(section.identify.number, section.identify.table), _DEADLINE)[
                 0
             ]
     return None
+
+
+def _modbus_identity(section: ModbusSection) -> str:
+    with closing(_modbus_driver(section)) as driver:
+        return driver.open(_DEADLINE).text
+
+
+def _modbus_driver(section: ModbusSection) -> ModbusDriver:
+    keys = {"timeout": _WAIT_S, "act": {}, "observe": {}}
+    return section.model_copy(update=keys).make_driver(Description(""))
 
 
 def _overheard(section: SerialSection) -> str | None:

@@ -6,7 +6,7 @@ tried: It has not been run on the real instrument.
 driver: modbus
 baud: 115200
 # Other models scale the same registers differently. The RD6006P is 60065.
-identify: {register: 0, expect: 60062}
+identify: {register: 0, expect: 60062, serial_register: 1}
 observe:
   voltage: {register: 10, scale: 0.01, unit: V}
   current: {register: 11, scale: 0.001, unit: A}

@@ -4,7 +4,7 @@ sources:
   - https://github.com/wildekek/rdtech-esphome/issues/5
 tried: It has not been run on the real instrument.
 profile: riden-rd6006
-identify: {register: 0, expect: [60240, 60241, 60242, 60243, 60244]}
+identify: {register: 0, expect: [60240, 60241, 60242, 60243, 60244], serial_register: 1}
 observe:
   current: {scale: 0.01}
 act:

@@ -21,6 +21,7 @@ from cognizer_ros.drivers.base import (
 from cognizer_ros.drivers.modbus.registers import Place
 from cognizer_ros.drivers.serial.bounds import Bounds
 from cognizer_ros.drivers.serial.sampling import sampled
+from cognizer_ros.drivers.serial.serial_number import SerialNumberCheck
 
 if TYPE_CHECKING:
     from cognizer_ros.drivers.modbus.link import ModbusLink
@@ -62,6 +63,7 @@ class Target:
     scale: Decimal
     choices: Mapping[str, Decimal]
     read_back: bool
+    safe: Value | None
 
     def words(self, value: Value) -> list[int]:
         return self.place.encode(
@@ -80,6 +82,7 @@ class Target:
 class Model:
     place: Place
     expect: tuple[int, ...]
+    serial_number: Place | None
 
 
 @dataclass(frozen=True)
@@ -87,19 +90,25 @@ class ModbusDriver:
     link: "ModbusLink"
     address: int
     model: Model | None
+    serial_number: SerialNumberCheck
     sources: Mapping[str, Source]
     targets: Mapping[str, Target]
     conversion_s: float
     opens_on_write = True
 
     def open(self, deadline: Deadline) -> Identity:
+        self.serial_number.begin_run()
+        text = self._connect(deadline)
+        return Identity(text, recognition=self.serial_number.recognition(text, self._fits))
+
+    def _connect(self, deadline: Deadline) -> str:
         port = self.link.line
         self.losses(deadline)  # which closes a port that was unplugged
         if not port.is_open:
             port.open()
         try:
             self.link.restart(deadline)
-            return Identity(self._identify(deadline))
+            return self._identify(deadline)
         except RefusedError as error:
             port.close()  # so that nothing can be written to an instrument that is not identified
             if type(error) is not RefusedError:
@@ -108,16 +117,19 @@ class ModbusDriver:
             raise UnreachableError(f"{port.wiring.port}: {error}. {advice}", error.raw) from None
 
     def read(self, quantity: str, deadline: Deadline) -> Sample:
-        self._require_open(deadline)
-        source = self.sources[quantity]
-        return sampled(
-            partial(self._once, source, deadline), source.samples, self.conversion_s, deadline
-        )
+        return self._sample(quantity, deadline, watched=False)
+
+    def watch(self, quantity: str, name: str, deadline: Deadline) -> Sample:
+        return self._sample(quantity, deadline, watched=True)
 
     def write(self, setting: Setting, deadline: Deadline) -> bytes:
-        with before_sending():
-            self._require_open(deadline)
         target, link = self.targets[setting.control], self.link
+        is_safe = setting.value == target.safe
+        with before_sending():
+            if not link.line.is_open:
+                self._connect(deadline)
+            elif not is_safe:  # cables get swapped
+                self._identify(deadline)
         place, words = target.place, target.words(setting.value)
 
         def request(client: Any) -> Any:
@@ -131,7 +143,11 @@ class ModbusDriver:
         if (raw := link.line.heard)[:_ECHOED] != link.sent[:_ECHOED]:
             link.distrust()
             raise RefusedError("it acknowledged another command", raw)
-        return raw + self.read_back(setting, deadline) if target.read_back else raw
+        if target.read_back:
+            raw += self.read_back(setting, deadline)
+        if is_safe:  # only now, since making safe must not wait for it
+            self._identify(deadline)
+        return raw
 
     def read_back(self, setting: Setting, deadline: Deadline) -> bytes:
         self._require_open(deadline)
@@ -154,7 +170,20 @@ class ModbusDriver:
 
     def _require_open(self, deadline: Deadline) -> None:
         if not self.link.line.is_open:
-            self.open(deadline)
+            self._connect(deadline)
+
+    def _sample(self, quantity: str, deadline: Deadline, *, watched: bool) -> Sample:
+        self._require_open(deadline)
+        source = self.sources[quantity]
+        once = partial(self._once, source, deadline)
+        return sampled(once, source.samples, self.conversion_s, deadline, watched=watched)
+
+    def _name(self, model: int) -> str:
+        return f"model {model} at address {self.address}"
+
+    def _fits(self, identity: str) -> bool:
+        models = self.model.expect if self.model else ()
+        return identity.partition(",")[0] in map(self._name, models)
 
     def _identify(self, deadline: Deadline) -> str:
         if not (model := self.model):
@@ -164,9 +193,18 @@ class ModbusDriver:
             expected = " or ".join(map(str, model.expect))
             problem = f"has {found} in register {model.place.register}, not {expected}"
             message = f"{link.line.wiring.port} {problem}. Is it another model?"
+            link.line.close()  # so that not even a safe value is written to it
             raise UnreachableError(message, link.line.heard)
         link.greeting = link.sent, link.line.heard
-        return f"model {found} at address {self.address}"
+        if not (place := model.serial_number):
+            return self._name(found)
+        text = f"{self._name(found)}, serial number {place.decode(self.words(place, deadline))}"
+        try:
+            self.serial_number.require(text, link.line.heard)
+        except UnreachableError:
+            link.line.close()
+            raise
+        return text
 
     def _once(self, source: Source, deadline: Deadline) -> tuple[Value, bytes]:
         words, raw = self.words(source.place, deadline), self.link.line.heard

@@ -46,6 +46,8 @@ class _Addressed(Section):
 class _Identify(_Addressed):
     expect: Annotated[list[_Word], ONE_OR_MORE]
     """The register must hold one of these."""
+    serial_register: _Word | None = None
+    """The first of two registers that hold its serial number."""
 
 
 class _Placed(_Addressed):
@@ -61,6 +63,10 @@ class _Placed(_Addressed):
         if place.is_bit and self.type != "u16":
             raise InputError(f"a {self.table} is one bit. Remove 'type'.")
         return place
+
+    def registers(self) -> set[tuple[Table, int]]:
+        count = Place(self.number, self.table, self.type).words
+        return {(self.table, self.number + offset) for offset in range(count)}
 
 
 class _Observe(PortObserve, _Placed):
@@ -88,10 +94,8 @@ class ModbusSection(PortSection):
     act: Mapping[Identifier, _Act] = Field(default_factory=dict)
 
     def reads_setpoint(self, quantity: str) -> bool:
-        read = self.observe[quantity]
-        return any(
-            (act.table, act.number) == (read.table, read.number) for act in self.act.values()
-        )
+        read = self.observe[quantity].registers()
+        return any(not read.isdisjoint(act.registers()) for act in self.act.values())
 
     def make_driver(self, description: Description) -> ModbusDriver:
         try:
@@ -114,10 +118,13 @@ class ModbusSection(PortSection):
                 targets[control.name] = _target(self.act[control.name], control)
         model = None
         if identify := self.identify:
-            model = Model(Place(identify.number, identify.table), tuple(identify.expect))
+            at, table = identify.serial_register, identify.table
+            serial_number = None if at is None else Place(at, table, "u32")
+            model = Model(Place(identify.number, table), tuple(identify.expect), serial_number)
+        check = self.make_serial_number_check(is_given=bool(model and model.serial_number))
         silence_s = max(_SILENT_BYTES * BITS_PER_BYTE / self.baud, _LEAST_SILENCE_S)
         link = ModbusLink(self.make_port(binary=True, least_gap_s=silence_s))
-        return ModbusDriver(link, self.device_id, model, sources, targets, self.conversion)
+        return ModbusDriver(link, self.device_id, model, check, sources, targets, self.conversion)
 
 
 def _codes(choices: Mapping[str, str]) -> dict[str, Decimal]:
@@ -128,7 +135,7 @@ def _codes(choices: Mapping[str, str]) -> dict[str, Decimal]:
 def _target(keys: _Act, control: Control) -> Target:
     if keys.table not in ("holding", "coil") or keys.type == "sign_and_u16":
         raise InputError("only a coil, or a plain number in a holding register, can be written.")
-    target = Target(keys.place(), keys.scale, _codes(keys.choices), keys.read_back)
+    target = Target(keys.place(), keys.scale, _codes(keys.choices), keys.read_back, control.safe)
     ends = ((end / keys.scale).to_integral_value(ROUND_DOWN) for end in (control.low, control.high))
     for value in control.choices or ends:
         target.words(value if isinstance(value, str) else value * keys.scale)

@@ -24,6 +24,7 @@ from cognizer_ros.drivers.base import (
 from cognizer_ros.drivers.serial.commands import Template
 from cognizer_ros.drivers.serial.line import SerialLine
 from cognizer_ros.drivers.serial.port import show
+from cognizer_ros.drivers.serial.printout import Printout
 from cognizer_ros.drivers.serial.replies import ReplyFormat, complaint
 from cognizer_ros.drivers.serial.sampling import sampled
 
@@ -45,6 +46,7 @@ class Query:
 @dataclass(frozen=True)
 class Command:
     text: Template | Mapping[str, str]
+    safe: Value | None
     read_back: Query | None = None
     within: Decimal | None = None
 
@@ -86,8 +88,16 @@ class SerialDriver:
         self._identified_after: int | None = None
         """The port's count of losses when that was last done."""
         self._started_after: int | None = None
+        printed = {name: query.reply for name, query in queries.items() if not query.text}
+        self._printout = Printout(line, printed) if printed else None
 
     def open(self, deadline: Deadline) -> Identity:
+        self._line.serial_number.begin_run()
+        if self._printout:
+            self._printout.forget()
+        return self._start(deadline)
+
+    def _start(self, deadline: Deadline) -> Identity:
         """The start-up commands go out each time, since the power may have been off meanwhile."""
         self._started_after = None
         text = self._identify(deadline)
@@ -95,8 +105,8 @@ class SerialDriver:
         for command in self._habits.start:
             self._tell(command, deadline)
         self._started_after = self._port.losses
-        is_mock = SIMULATED_MARK in text.upper()
-        return Identity(text, Standing.SIMULATED if is_mock else Standing.MEASURED)
+        standing = Standing.SIMULATED if SIMULATED_MARK in text.upper() else Standing.MEASURED
+        return Identity(text, standing, recognition=self._line.recognition(text))
 
     def read(self, quantity: str, deadline: Deadline) -> Sample:
         self._require_started(deadline)
@@ -104,12 +114,19 @@ class SerialDriver:
         once = partial(self._ask if query.text else self._overhear, query, deadline)
         return sampled(once, query.samples, self._habits.conversion_s, deadline)
 
+    def watch(self, quantity: str, name: str, deadline: Deadline) -> Sample:
+        self._require_started(deadline)
+        if self._printout:
+            return self._printout.sample(quantity, name, deadline)
+        query = self._queries[quantity]
+        once = partial(self._ask, query, deadline)
+        return sampled(once, query.samples, self._habits.conversion_s, deadline, watched=True)
+
     def write(self, setting: Setting, deadline: Deadline) -> bytes:
-        with before_sending():
-            if self._identified_after != self._port.losses:
-                self._identify(deadline)  # nothing else may stand in the way of making safe
-            self._port.await_gap(deadline)
         command = self._commands[setting.control]
+        with before_sending():
+            self._require_identity(deadline, is_safe=setting.value == command.safe)
+            self._port.await_gap(deadline)
         # During a gap, whatever the command draws comes in, and cannot pass for the read-back.
         fenced = not (command.read_back and self._port.wiring.gap_s)
         raw = self._tell(command.render(setting.value), deadline, fenced=fenced)
@@ -130,7 +147,25 @@ class SerialDriver:
 
     def _require_started(self, deadline: Deadline) -> None:
         if self._started_after != self._port.losses:
-            self.open(deadline)
+            if self._printout:
+                self._printout.interrupt("it restarted or was unplugged", deadline.clock.now())
+            self._start(deadline)
+
+    def _require_identity(self, deadline: Deadline, *, is_safe: bool) -> None:
+        """Make sure that a command will reach the right instrument, since cables get swapped.
+
+        An instrument that no longer answers may still obey. So a safe value waits for no answer,
+        unless the port was lost or another instrument has been heard on it.
+        """
+        if self._identified_after != self._port.losses:
+            self._identify(deadline)
+        elif not is_safe or self._line.has_other_instrument:
+            try:
+                self._line.confirm_identity(deadline)
+            except UnreachableError:
+                is_lost = self._identified_after != self._port.losses
+                if not is_safe or is_lost or self._line.has_other_instrument:
+                    raise
 
     def _confirm(self, setting: Setting, deadline: Deadline, earlier: bytes = b"") -> bytes:
         """Ask for a control's value, and return the bytes heard, behind those heard `earlier`."""
@@ -166,9 +201,7 @@ class SerialDriver:
             if query.reply.is_meant(line):
                 with keeping(line):
                     return query.reply.parse(line), line
-        heard = self._port.heard
-        what = f"no line that fits, only {show(heard)}," if heard else "nothing"
-        raise RefusedError(f"it printed {what} within {self._port.timeout}", heard)
+        raise self._line.nothing_fits()
 
     def _tell(self, command: str, deadline: Deadline, *, fenced: bool = True) -> bytes:
         with self._with_its_errors(command, deadline):

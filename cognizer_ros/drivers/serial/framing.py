@@ -1,6 +1,6 @@
 """Cuts what an instrument sends into replies."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -42,6 +42,10 @@ class Framer:
         self._pending = b""
         self._tail = b""
         """The last few bytes, since a banner may come in pieces."""
+        self.tap: Callable[[bytes, float], None] = lambda data, now: None
+        """It is given all that arrives, with the time, whatever becomes of it here."""
+        self.read_at = float("-inf")
+        """All that had arrived by this time has been taken in."""
 
     @property
     def fragment(self) -> bytes:
@@ -51,9 +55,14 @@ class Framer:
     def forget(self) -> None:
         self._pending = self._tail = b""
 
-    def has_strays(self, deadline: Deadline) -> bool:
-        """Whether anything that matters has come unasked. It does not wait."""
-        self._take_in(self._port.receive(deadline))
+    def lines_of(self, data: bytes) -> list[bytes]:
+        """Take in bytes that were read elsewhere, and return the lines that they complete."""
+        self._take_in(data)
+        return [line for line in iter(self._cut, None) if line]
+
+    def has_strays(self, deadline: Deadline, until: float = float("-inf")) -> bool:
+        """Return whether anything that matters has come unasked. Only with `until` does it wait."""
+        self._take_in(self._receive(deadline, until))
         if not self.fragment:
             return False
         strays = [*filter(None, iter(self._cut, None))] if self._dialect.read_end else []
@@ -75,11 +84,11 @@ class Framer:
     def drop_backlog(self, deadline: Deadline) -> None:
         """Of an instrument that prints by itself: all that is queued, and the line under way."""
         give_up_at = deadline.clock.now() + self._port.wiring.timeout_s
-        data = self._port.receive(deadline)
+        data = self._receive(deadline)
         self._take_in(data)
         while len(data) >= _BACKLOG_BYTES and (now := deadline.clock.now()) < give_up_at:
             self._pending = b""
-            self._take_in(data := self._port.receive(deadline, now + _BACKLOG_S))
+            self._take_in(data := self._receive(deadline, now + _BACKLOG_S))
         self._pending = _CUT
 
     def replies(
@@ -94,14 +103,14 @@ class Framer:
                 continue
             if not dialect.read_end and len(self._pending) >= max(1, length):
                 until = min(until, quiet_at := port.active_at + dialect.silence_s)
-                if now >= quiet_at and not self._take_in(port.receive(deadline)):
+                if now >= quiet_at and not self._take_in(self._receive(deadline)):
                     reply, self._pending = self._pending, b""
                     if reply not in dialect.ignored:
                         yield reply
                     continue
             if now >= give_up_at:
                 return
-            self._take_in(port.receive(deadline, until))
+            self._take_in(self._receive(deadline, until))
 
     def _cut(self, verbatim: int = 0) -> bytes | None:
         """The first `verbatim` bytes are data, whatever they look like."""
@@ -121,6 +130,12 @@ class Framer:
             self._pending, line = rest, line.lstrip(self._between).rstrip()
             if line and line not in dialect.ignored:
                 return line
+
+    def _receive(self, deadline: Deadline, until: float = float("-inf")) -> bytes:
+        self.read_at = deadline.clock.now()
+        if data := self._port.receive(deadline, until):
+            self.tap(data, deadline.clock.now())
+        return data
 
     def _take_in(self, data: bytes) -> bool:
         if not data:

@@ -5,16 +5,22 @@ after any doubt the line is out of step until the instrument has given its ident
 reply cannot be mistaken for a reading, and all that came before it is discarded.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 
-from cognizer_ros.drivers.base import Deadline, RefusedError, UnreachableError
+from cognizer_ros.core.text import printable
+from cognizer_ros.drivers.base import Deadline, Recognition, RefusedError, UnreachableError
 from cognizer_ros.drivers.serial.framing import PROMPT, Dialect, Framer, RestartedError
 from cognizer_ros.drivers.serial.port import Port, show
-from cognizer_ros.drivers.serial.replies import is_number
+from cognizer_ros.drivers.serial.replies import complaint, is_number
+from cognizer_ros.drivers.serial.serial_number import SerialNumberCheck
 
 _KEPT_LINES = 100
+_FULL_BUFFER = 4000
+"""The kernel queues 4,095 bytes for a reader. Once that is full, further bytes may be lost."""
+_LIKE_AN_IDENTITY = re.compile(rb"[A-Za-z][\x20-\x7e]{4,}")
 
 
 @dataclass(frozen=True)
@@ -32,13 +38,53 @@ class Greeting:
 
 
 class SerialLine:
-    def __init__(self, port: Port, dialect: Dialect, greeting: Greeting | None) -> None:
+    def __init__(
+        self,
+        port: Port,
+        dialect: Dialect,
+        greeting: Greeting | None,
+        serial_number: SerialNumberCheck,
+    ) -> None:
         self.port, self._dialect, self._greeting = port, dialect, greeting
+        self.serial_number = serial_number
+        self.has_other_instrument = False
+        """The last answer to the query for its identity seemed to be another instrument's."""
         self._framer = Framer(port, dialect)
         self._in_step = True
         self._identities_owed = 0
         self._identity = b""
         """As it was given on opening."""
+        self._sent: list[bytes] = []
+        """The last few commands, whose echoes may be still to come."""
+
+    @property
+    def read_at(self) -> float:
+        return self._framer.read_at
+
+    def recognition(self, identity: str) -> Recognition | None:
+        if not self._greeting:
+            return None
+        return self.serial_number.recognition(identity, lambda t: self._is_identity(t.encode()))
+
+    def confirm_identity(self, deadline: Deadline) -> None:
+        """Raise `UnreachableError` unless the instrument that was identified is still there."""
+        self.port.heard = b""
+        self._synchronise(deadline)
+
+    def overhear(
+        self, on_line: Callable[[bytes, float], None], on_overrun: Callable[[float], None]
+    ) -> None:
+        """Report each line that it prints by itself, with its time, whoever reads the port."""
+        splitter = Framer(self.port, replace(self._dialect, banner=b""))
+
+        def tap(data: bytes, now: float) -> None:
+            if len(data) >= _FULL_BUFFER:
+                on_overrun(now)
+            for line in splitter.lines_of(data):
+                if not (self._is_identity(line) or (self._dialect.echo and line in self._sent)):
+                    on_line(line, now)
+
+        self._framer.tap = tap
 
     def open(self, deadline: Deadline) -> str:
         """Connect if need be, and return the instrument's identity."""
@@ -69,9 +115,9 @@ class SerialLine:
         self._framer.forget()
         self._identities_owed = 0
 
-    def poll(self, deadline: Deadline) -> None:
-        """Without waiting, notice a banner, an unplugged port, or a line that nobody asked for."""
-        if self._framer.has_strays(deadline):
+    def poll(self, deadline: Deadline, until: float = float("-inf")) -> None:
+        """Notice a banner, an unplugged port, or a stray line. With `until`, wait a moment."""
+        if self._framer.has_strays(deadline, until):
             self._in_step = False
 
     def ask(
@@ -115,9 +161,18 @@ class SerialLine:
     def listen(self, deadline: Deadline) -> Iterator[bytes]:
         """The lines that it begins to print from now on, until the timeout."""
         give_up_at = deadline.clock.now() + self.port.wiring.timeout_s
+        self.drop_backlog(deadline)
+        return islice(self._framer.replies(deadline, give_up_at), 1, None)
+
+    def drop_backlog(self, deadline: Deadline) -> None:
         self._framer.drop_backlog(deadline)
         self.port.heard = b""
-        return islice(self._framer.replies(deadline, give_up_at), 1, None)
+
+    def nothing_fits(self) -> RefusedError:
+        """Return the refusal for a wait in which no line of the wanted quantity was printed."""
+        heard = self.port.heard
+        what = f"no line that fits, only {show(heard)}," if heard else "nothing"
+        return RefusedError(f"it printed {what} within {self.port.timeout}", heard)
 
     def distrust(self) -> None:
         """What was heard made no sense, so the real reply may be still to come."""
@@ -146,6 +201,7 @@ class SerialLine:
         self, text: str, deadline: Deadline, length: int = 0, *, binary: bool = False
     ) -> Iterator[bytes]:
         self.port.await_gap(deadline)
+        self._sent = [*self._sent[-3:], text.strip().encode()]
         give_up_at = self.port.send(text.encode("ascii") + self._dialect.write_end, deadline)
         return self._framer.replies(deadline, give_up_at, length, binary=binary)
 
@@ -187,17 +243,26 @@ class SerialLine:
             if not is_opening and (line.endswith(self._identity) or not self._is_identity(line)):
                 self.suspect([line])
             self._identities_owed -= self._is_identity(line)
+            self.has_other_instrument |= self._may_be_another_identity(line)
             if not self._identities_owed:
                 break
         if not (lines and self._is_identity(lines[-1])):
+            self.has_other_instrument = any(map(self._may_be_another_identity, lines))
             problem = self._why_unidentified(greeting, lines)
             raise UnreachableError(f"{port.wiring.port} {problem}", port.heard)
         if self._dialect.prompt and PROMPT not in replies:
             problem = "gave no prompt after its identity. Check 'prompt'."
             raise UnreachableError(f"{port.wiring.port} {problem}", port.heard)
         # If some are still owed after a whole timeout, the instrument dropped those queries.
-        self._identities_owed, self._in_step = 0, True
+        self._identities_owed, self.has_other_instrument = 0, True
+        identity = printable(lines[-1].decode("ascii", errors="replace"))
+        self.serial_number.require(identity, port.heard)
+        self._in_step, self.has_other_instrument = True, False
         return lines
+
+    def _may_be_another_identity(self, line: bytes) -> bool:
+        is_explained = self._dialect.prints or line in self._sent or self._is_identity(line)
+        return bool(_LIKE_AN_IDENTITY.fullmatch(line)) and not (is_explained or complaint(line, {}))
 
     def _why_unidentified(self, greeting: Greeting, lines: list[bytes]) -> str:
         if lines:

@@ -10,6 +10,7 @@ from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.si import parse_amount
 from cognizer_ros.drivers.serial.bounds import Bounds
 from cognizer_ros.drivers.serial.port import Port, Wiring
+from cognizer_ros.drivers.serial.serial_number import SerialNumberCheck
 from cognizer_ros.files.device_schema import DeviceSection, ObserveSection, parse_range
 from cognizer_ros.files.schema import Label, Names, Seconds, reporting
 
@@ -28,7 +29,7 @@ class PortObserve(ObserveSection):
     overload: Names = Field(default_factory=list)
     """Numbers by which the instrument says so."""
     samples: int = Field(1, ge=1, le=MAX_SAMPLES)
-    """How many conversions to take the mean of."""
+    """How many conversions to take the mean of. In a watch, each is judged."""
 
     def bounds(self) -> Bounds:
         if len(set(self.choices.values())) < len(self.choices):
@@ -50,6 +51,11 @@ class PortSection(DeviceSection):
     """The quiet that it needs before each command."""
     conversion: Seconds = 0.0
     """The period of a meter that answers with its last conversion."""
+    serial_number: Label | None = None
+    """Its identity must hold this too, which tells it from others of its model."""
+
+    def link_keys(self) -> set[str]:
+        return super().link_keys() | {"port", "baud", "framing", "flow", "gap", "serial_number"}
 
     def address(self) -> tuple[str, str]:
         return "port", os.path.realpath(self.port)
@@ -61,6 +67,12 @@ class PortSection(DeviceSection):
         return Port(
             Wiring(self.port, self.baud, self.framing, self.flow, self.timeout, gap_s, binary)
         )
+
+    def make_serial_number_check(self, *, is_given: bool) -> SerialNumberCheck:
+        """`is_given` tells whether the rig says how to ask for a serial number."""
+        if self.serial_number and not is_given:
+            raise InputError("has a 'serial_number', but no 'identify' that gives one. Add it.")
+        return SerialNumberCheck(self.port, self.serial_number)
 
     def require_identified(self, is_identified: bool, example: str) -> None:
         if not is_identified:

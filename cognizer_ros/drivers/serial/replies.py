@@ -71,6 +71,14 @@ class ReplyFormat:
     spellings: Mapping[str, str] = field(default_factory=dict)
     """The instrument's own for units."""
     refusals: Mapping[str, str] = field(default_factory=dict)
+    lead: str = ""
+    """The text that its layout begins with."""
+
+    def may_be_meant(self, line: bytes) -> bool:
+        """Return whether a printed line that fits no quantity may stand in place of this one's."""
+        text = " ".join(line.decode(errors="surrogateescape").split())
+        starts = (" ".join(self.lead.split()), *self.refusals)
+        return text.startswith(starts) or not text.isprintable()
 
     def is_meant(self, line: bytes) -> bool:
         """Among the lines that an instrument prints by itself."""

@@ -1,7 +1,8 @@
-"""Several conversions as one reading, whose interval takes in their noise."""
+"""Several conversions as one reading: their mean, or in a watch the last with the extremes."""
 
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 from cognizer_ros.core.settings import Value
@@ -15,10 +16,15 @@ _STUDENT_T = {
 
 
 def sampled(
-    once: Callable[[], tuple[Value, bytes]], count: int, conversion_s: float, deadline: Deadline
+    once: Callable[[], tuple[Value, bytes]],
+    count: int,
+    conversion_s: float,
+    deadline: Deadline,
+    *,
+    watched: bool = False,
 ) -> Sample:
     """`conversion_s` is for an instrument that answers with the last conversion that it made."""
-    values, raw = [], b""
+    seen, raw = [], b""
     for number in range(count):
         # The conversion under way at the start may have begun before the state had settled.
         deadline.sleep(conversion_s if number else 2 * conversion_s)
@@ -27,8 +33,12 @@ def sampled(
         except RefusedError as error:
             error.raw = raw + error.raw
             raise
-        values.append(value)
+        seen.append((value, heard))
         raw += heard
+    if watched:  # a mean would hide the one value that breaks the claim
+        note = f"the last of {count}" if count > 1 else ""
+        return replace(last_with_extremes(seen), raw=raw, note=note)
+    values = [value for value, _ in seen]
     numbers = [value for value in values if isinstance(value, Decimal)]
     if len(numbers) < 2:
         if len({*values}) > 1:
@@ -37,3 +47,11 @@ def sampled(
     factor = Decimal(_STUDENT_T[max(freedom for freedom in _STUDENT_T if freedom < count)])
     noise = factor * statistics.stdev(numbers) / Decimal(count).sqrt()
     return Sample(statistics.mean(numbers), raw, note=f"the mean of {count}", noise=noise)
+
+
+def last_with_extremes(seen: Sequence[tuple[Value, bytes]]) -> Sample:
+    """Return the last of some values, with the least and the greatest, or with the other words."""
+    (last, raw), raw_of = seen[-1], dict(seen)
+    told = raw_of if isinstance(last, str) else dict.fromkeys((min(raw_of), max(raw_of)))
+    others = tuple(Sample(value, raw_of[value]) for value in told if value != last)
+    return Sample(last, raw, passed_over=others)

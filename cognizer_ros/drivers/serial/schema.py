@@ -1,6 +1,5 @@
 """The keys of `driver: serial` in a rig file."""
 
-import re
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Annotated, Any
@@ -9,6 +8,7 @@ from pydantic import AfterValidator, Field
 
 from cognizer_ros.core.devices import Description
 from cognizer_ros.core.errors import InputError, about
+from cognizer_ros.core.settings import Value
 from cognizer_ros.core.si import parse_amount
 from cognizer_ros.drivers.base import Driver
 from cognizer_ros.drivers.serial.bounds import Bounds
@@ -18,6 +18,7 @@ from cognizer_ros.drivers.serial.framing import Dialect
 from cognizer_ros.drivers.serial.line import Greeting, SerialLine
 from cognizer_ros.drivers.serial.port_schema import PortObserve, PortSection
 from cognizer_ros.drivers.serial.replies import ReplyFormat, layout
+from cognizer_ros.drivers.serial.setpoints import is_setpoint, repeats_read_back
 from cognizer_ros.files.device_schema import ActSection, Identifier, UnitSymbol
 from cognizer_ros.files.schema import (
     ONE_OR_MORE,
@@ -76,6 +77,10 @@ class _Reply(Section):
     """Bits of {status} that must be set, each with what it means if it is not."""
     bits_clear: dict[_Bit, Label] = Field(default_factory=dict)
     """Bits of {status} that must be clear, each with what it means if it is not."""
+
+    def place(self) -> tuple[int, int | None]:
+        """Return which field of the reply holds the value, and which bit of that field."""
+        return (self.reply or "").partition("{value}")[0].count("{"), self.bit
 
 
 class _Observe(PortObserve, _Reply):
@@ -141,19 +146,27 @@ class SerialSection(PortSection):
     act: Mapping[Identifier, _Act] = Field(default_factory=dict)
 
     def reads_setpoint(self, quantity: str) -> bool:
-        """In SCPI, `VOLT?` returns what `VOLT 5` set, and not what the output did."""
-        commands = (c for act in self.act.values() for c in (act.command, *act.choices.values()))
-        parts = (part for command in commands if command for part in command.split(";"))
-        return _header(self.observe[quantity].query or "") in {f"{_header(p)}?" for p in parts}
+        keys, acts = self.observe[quantity], self.act.values()
+        if not (query := keys.query):
+            return False
+        commands = (text for act in acts for text in (act.command, *act.choices.values()) if text)
+        read_backs = (act.read_back for act in acts if act.read_back)
+        return is_setpoint(query, commands) or any(
+            each.place() == keys.place() and repeats_read_back(query, each.query)
+            for each in read_backs
+        )
+
+    def link_keys(self) -> set[str]:
+        return super().link_keys() | {"boot", "banner"}
 
     def make_driver(self, description: Description) -> Driver:
         queries, commands = {}, {}
         for name, observe in self.observe.items():
             with about(f"quantity '{name}'"):
                 queries[name] = self._query(observe)
-        for name, act in self.act.items():
-            with about(f"control '{name}'"):
-                commands[name] = self._command(act)
+        for control in description.controls:
+            with about(f"control '{control.name}'"):
+                commands[control.name] = self._command(self.act[control.name], control.safe)
         asked = (*queries.values(), *(each.read_back for each in commands.values()))
         line = self.make_line(binary=any(query and query.reply.binary for query in asked))
         habits = Habits(tuple(self.start), self.errors, self.refusals, self.conversion)
@@ -187,7 +200,8 @@ class SerialSection(PortSection):
             boot_s=self.boot,
             prints=self.prints,
         )
-        return SerialLine(self.make_port(binary=binary), dialect, greeting)
+        check = self.make_serial_number_check(is_given=bool(greeting))
+        return SerialLine(self.make_port(binary=binary), dialect, greeting, check)
 
     def _query(self, observe: _Observe) -> Query:
         if not observe.query and not self.prints:
@@ -197,16 +211,17 @@ class SerialSection(PortSection):
         reply = self._format(observe, observe.bounds(), observe.choices)
         return Query(observe.query, reply, observe.samples)
 
-    def _command(self, act: _Act) -> Command:
+    def _command(self, act: _Act, safe: Value | None) -> Command:
         if bool(act.command) == bool(act.choices):
             raise InputError("should have either 'command' or 'choices'.")
         text = Template.parse(act.command) if act.command else act.choices
         if not (keys := act.read_back):
-            return Command(text)
+            return Command(text, safe)
         if keys.choices.keys() != act.choices.keys():
             raise InputError("its 'read_back' should give the reply for each of its choices.")
         query = Query(keys.query, self._format(keys, Bounds(act.unit), keys.choices))
-        return Command(text, query, parse_amount(keys.within, act.unit) if keys.within else None)
+        within = parse_amount(keys.within, act.unit) if keys.within else None
+        return Command(text, safe, query, within)
 
     def _format(self, keys: _Reply, bounds: Bounds, choices: Mapping[str, str]) -> ReplyFormat:
         status = {(bit, False): meaning for bit, meaning in keys.bits_set.items()}
@@ -228,8 +243,5 @@ class SerialSection(PortSection):
             status=status,
             spellings=self.units,
             refusals=self.refusals,
+            lead=(keys.reply or "").partition("{")[0],
         )
-
-
-def _header(command: str) -> str:
-    return re.split(r"[ {]", command.strip())[0].strip(":").upper()
