@@ -14,6 +14,7 @@ from cognizer_ros.files.requesting import FilePath, make_request
 from cognizer_ros.models.choice import Model
 from cognizer_ros.nodes.collector import collect_after, collecting_seldom
 from cognizer_ros.nodes.local import LocalNodes
+from cognizer_ros.prerequisites import require_loadable_ros, require_usable_ros
 from cognizer_ros.reports.keyboard import Keyboard
 
 if TYPE_CHECKING:
@@ -104,6 +105,7 @@ class Session:
                 raise InputError("a rig says what to read in a recording. Give one with it.")
             if chosen:
                 raise InputError("no model is consulted about a recording. Leave it out.")
+            require_loadable_ros()
             from cognizer_ros.replay import player  # loads rosbags
 
             self._nodes = player.Player(Path(rig), Path(bag), namespace, sim_time=sim_time)
@@ -115,6 +117,7 @@ class Session:
             what = "a model" if chosen else "simulated time"
             raise InputError(f"{what} is chosen where the nodes start. Give it with a rig.")
         else:
+            require_usable_ros()
             from cognizer_ros.nodes import remote  # loads ROS
 
             self._nodes = remote.RemoteNodes(namespace, self._stack, ask)

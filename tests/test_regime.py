@@ -182,50 +182,120 @@ def test_a_favourite_that_always_fits_does_not_keep_itself_in_front(ledger):
     assert [finder() for _ in range(30)][-13:] == ["a"] * 13
 
 
-def test_a_confirmed_cause_becomes_a_pattern_for_other_tasks_and_other_names(ledger, regime):
-    renamed = BENCH.replace("vin:", "input_voltage:")
-    world, other = VirtualWorld(truth=regulator(lead=3)), VirtualWorld(renamed)
-    other.truth = lambda w: (seen := regulator(lead=3)(w)) | {"input_voltage": seen["vin"]}
-    task = "given: {supply_limit: 1.5 A, supply_voltage: 9 V, supply_output: on, load_current: 1 A}\npermit: {supply_voltage: [9 V, 12 V]}\ncheck: vout >= 4.85 V"
-    assert other.attempt(ledger, task, repair=True)["verdict"] == "refuted"
+PERMITTED = f"""{RAIL}params: {{lot: A}}
+permit: {{supply_voltage: [9 V, 12 V], supply_limit: [1.5 A, 2 A]}}"""
+TWO_STEPS = PatternFile(
+    "own.yaml",
+    """patterns:
+  upstream: {when: {role: output, unit: V}, uses: {vin: {role: input, unit: V}}, units: {fed: vin >= 7 V}}
+  supply:
+    when: {role: input, unit: V}
+    uses: {vin: {role: input, unit: V}, supply_voltage: {role: supply, control: true, unit: V}}
+    units: {supply is high enough: {check: vin >= 6.9 V, remedy: {supply_voltage: 12 V}}}
+""",
+)
 
-    world.attempt(ledger, REGULATOR)
+
+def starved(ledger, task=PERMITTED, **options):
+    return VirtualWorld(truth=regulator(lead=3)).attempt(ledger, task, repair=True, **options)
+
+
+def has_used_a_learned_pattern(result):
+    return any(name.startswith("learned") for name in result.backbones)
+
+
+def test_a_confirmed_cause_becomes_a_pattern_for_that_task_whatever_a_rig_calls_its_parts(
+    ledger, regime
+):
+    VirtualWorld(truth=regulator(lead=3)).attempt(ledger, PERMITTED, patterns=(TWO_STEPS,))
     assert regime("show", "--json")["patterns"] == [], "the cause was only suspected"
-    source = world.attempt(ledger, REGULATOR, repair=True)
+    source = starved(ledger, patterns=(TWO_STEPS,))
     (pattern,) = regime("show", "--json")["patterns"]
     assert (pattern["runs"], pattern["objection"]) == ([source["run"]], "")
 
-    result = other.attempt(ledger, task, repair=True)
-    assert (result["verdict"], result.causes[0]) == ("verified", ("enough headroom", True))
+    other = VirtualWorld(BENCH.replace("vin:", "input_voltage:"))
+    other.truth = lambda w: (seen := regulator(lead=3)(w)) | {"input_voltage": seen["vin"]}
+    result = other.attempt(ledger, PERMITTED, repair=True, task_name="moved.yaml")
+    assert (result["verdict"], result.causes[0]) == ("verified", ("supply is high enough", True))
     assert regime("show", "--json")["patterns"][0]["runs"] == [source["run"], result["run"]]
     assert "admitted" in regime("show")
+
+
+@pytest.mark.parametrize(
+    ("task", "params"), [(PERMITTED.replace("2 %", "3 %"), ()), (PERMITTED, ("lot=B",))]
+)
+def test_a_task_with_the_same_name_and_goal_borrows_no_remedy(ledger, tmp_path, task, params):
+    assert starved(ledger, patterns=(TWO_STEPS,))["repaired"]
+    assert starved(ledger, REGULATOR)["repaired"]
+    with closing(Ledger(tmp_path / "fresh")) as fresh:
+        expected = starved(fresh, task, params=params)
+    result = starved(ledger, task, params=params)
+    assert (result["verdict"], result["repairs"]) == ("refuted", [])
+    assert (result.causes, result.backbones) == (expected.causes, expected.backbones)
+
+
+def test_the_demo_of_another_board_lends_the_regulator_no_cause(tmp_path):
+    def demo(store, *words):
+        command = [COGNIZER, "demo", *words, "--json", "--store", tmp_path / store]
+        return json.loads(subprocess.run(command, capture_output=True).stdout)
+
+    def causes(store):
+        result = demo(store, "--fault", "thermal-foldback")
+        return [(cause["claim"], cause["meaning"]) for cause in result["causes"]]
+
+    assert demo("taught", "buck", "--fault", "open-lead")["repaired"]
+    assert sql(tmp_path / "taught", "SELECT 1 FROM topics WHERE kind = 'patterns'")
+    assert causes("taught") == causes("fresh")
+
+
+def test_a_pattern_without_a_digest_serves_only_where_the_ledger_shows_its_task(
+    ledger, regime, tmp_path
+):
+    source, stranger = starved(ledger, patterns=(TWO_STEPS,)), starved(ledger, RAIL)
+    exported, file = yaml.safe_load(regime("export")), tmp_path / "regime.yaml"
+    (pattern,) = exported["patterns"]
+    del pattern["task"]
+
+    def is_used(runs, store=ledger.path.parent, task=PERMITTED):
+        file.write_text(yaml.safe_dump(exported | {"patterns": [pattern | {"runs": runs}]}))
+        regime("import", file, store=store)
+        assert "admitted" in regime("show", store=store)
+        assert "task" not in yaml.safe_load(regime("export", store=store))["patterns"][0]
+        with closing(Ledger(store)) as opened:
+            return has_used_a_learned_pattern(starved(opened, task))
+
+    assert not is_used([source["run"]], store=tmp_path / "elsewhere")
+    assert not is_used([source["run"], stranger["run"]])
+    assert not is_used([source["run"]], task=f"{PERMITTED}\ngoal: another")
+    assert is_used([source["run"]])
+    assert "task" in regime("show", "--json")["patterns"][0], "once it is confirmed again"
 
 
 def test_a_pattern_that_would_have_changed_a_verdict_is_rejected_until_that_run_is_retracted(
     ledger, regime
 ):
     def limited(world):
-        return regulator(lead=3 if world.settings.get("supply_limit", 0) < 2 else 0)(world)
+        is_limited = world.settings.get("supply_limit", 0) < 2
+        return regulator(lead=3 * is_limited)(world) | {"supply_mode": "CC" if is_limited else "CV"}
 
     own = PatternFile(
         "own.yaml",
-        """patterns: {limit: {when: {role: output, unit: V}, uses: {vin: {role: input, unit: V}, supply_limit: {role: current limit, control: true, unit: A}},
-      units: {limit is high enough: {check: vin >= 8 V, remedy: {supply_limit: 2 A}}}}}""",
+        """patterns: {limit: {when: {role: output, unit: V}, uses: {mode: {role: mode, words: true}, supply_limit: {role: current limit, control: true, unit: A}},
+      units: {limit is high enough: {check: mode == "CV", remedy: {supply_limit: 2 A}}}}}""",
     )
-    task = RAIL + "permit: {supply_voltage: [9 V, 12 V], supply_limit: [1.5 A, 2 A]}"
-    earlier = VirtualWorld(truth=limited).attempt(ledger, task, repair=True, patterns=(own,))
+    world = VirtualWorld(truth=limited)
+    world.attempt(ledger, f"{PERMITTED}\ngoal: another", repair=True, patterns=(own,))
+    earlier = world.attempt(ledger, PERMITTED, repair=True, patterns=(own,))
     assert earlier["verdict"] == "verified"
-    world = VirtualWorld(truth=regulator(lead=3))
-    world.attempt(ledger, REGULATOR, repair=True, patterns=(own,))
+    starved(ledger, patterns=(own, TWO_STEPS))
     (pattern,) = regime("show", "--json")["patterns"]
     assert (
         pattern["contradicted_by"] == earlier["run"] and "it was verified" in pattern["objection"]
     )
-    result = VirtualWorld(truth=regulator(lead=3)).attempt(ledger, task, repair=True)
-    assert not any(name.startswith("learned") for name in result.backbones)
+    assert not has_used_a_learned_pattern(starved(ledger))
 
     regime("retract", earlier["run"], "--reason", "wrong fixture")
-    world.attempt(ledger, REGULATOR, repair=True)
+    starved(ledger, patterns=(TWO_STEPS,))
     assert regime("show", "--json")["patterns"][0]["objection"] == ""
 
 
@@ -284,6 +354,17 @@ def test_a_fact_ends_with_whatever_may_have_changed_it(ledger, between, task, is
     world.attempt(ledger, between, subject="A")
     (seen,) = world.attempt(ledger, task, subject="A")["evidence"]
     assert bool(seen["source_run"]) == is_reused
+
+
+def test_no_fact_outlasts_a_clock_that_was_set_back(ledger):
+    world, store = VirtualWorld(KEEPING), ledger.path.parent
+    world.attempt(ledger, PART, subject="A")
+    assert world.attempt(ledger, PART, subject="A")["evidence"][0]["source_run"]
+    tomorrow = "strftime('%Y-%m-%dT%H:%M:%f+00:00', 'now', '1 day')"
+    sql(store, f"UPDATE runs SET started_at = {tomorrow}, ended_at = {tomorrow}")
+    world.attempt(ledger, PART, subject="B")
+    assert not world.attempt(ledger, PART, subject="A")["evidence"][0]["source_run"]
+    assert world.attempt(ledger, PART, subject="A")["evidence"][0]["source_run"]
 
 
 def test_a_run_that_died_leaves_no_fact_and_a_simulated_one_none_for_hardware(ledger):

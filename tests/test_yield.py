@@ -187,6 +187,19 @@ def test_no_filter_makes_a_first_test_of_a_retest(line, monkeypatch):
     assert "no run" in line.command("yield", "--meta", "shift=3", status=2)
 
 
+def test_runs_keep_their_true_order_when_the_clock_is_set_back(line):
+    first, retest = line.test("A", meta=("shift=1",), vout=4.0), line.test("A", meta=("shift=2",))
+    earlier = "started_at = '2026-06-01T00:00:00.000+00:00', id = '20260601-000000-0'"
+    sql(line.store, f"UPDATE runs SET {earlier} WHERE id = ?", retest)
+    assert line.counts() == (0, 1, 1)
+    assert line.counts("--meta", "shift=1") == (0, 1, 0)
+    assert line.counts("--meta", "shift=2") == (0, 0, 1)
+    listed = json.loads(line.command("runs", "--json"))["runs"]
+    assert [each["run"] for each in listed] == ["20260601-000000-0", first]
+    line.command("report", "last", "-o", path := line.store.parent / "last.json")
+    assert json.loads(path.read_text())["run"] == retest
+
+
 def test_a_retracted_run_is_left_out_and_an_interrupted_failure_is_not(line):
     retracted = line.test("A", vout=4.0)
     cut_short = [line.test("B", vout=4.0), line.test("C")]

@@ -68,7 +68,7 @@ def boxes(store: Path | None) -> int:
         status = _run_rover(scene, "box", [f"{box}-box"], store, as_json=False, gazebo=True)
         if status != truth:
             print(f"\nThat is not the verdict that a {box} box calls for.")
-            return status or ExitStatus.REFUTED
+            return ExitStatus.FAULT if status in (ExitStatus.OK, ExitStatus.REFUTED) else status
     print("\nBoth verdicts agree with the scene.")
     return ExitStatus.OK
 

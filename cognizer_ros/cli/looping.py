@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from cognizer_ros.cli.complaints import complain
+from cognizer_ros.cli.streams import lost_output
 from cognizer_ros.core.errors import CognizerError, SolverLostError, StoreError
 from cognizer_ros.core.exit_status import ExitStatus
 from cognizer_ros.files.request import SolveRequest
@@ -28,9 +29,9 @@ def run_each_unit(
     *,
     as_json: bool,
 ) -> ExitStatus:
-    """Nobody is asked to fit another unit to a bench that may not be safe."""
+    """Nobody is asked to fit another unit to an unsafe bench, or once a result was lost."""
     tally: Counter[ExitStatus] = Counter()
-    while not (tally[ExitStatus.UNSAFE] or stop_requested()):
+    while not (tally[ExitStatus.UNSAFE] or stop_requested() or lost_output()):
         if not (subject := keyboard.line("Serial number (Ctrl-D ends):", stop_requested)):
             break
         try:

@@ -14,9 +14,11 @@ from cognizer_ros.cli.commands.run import run
 from cognizer_ros.cli.commands.schema import schema
 from cognizer_ros.cli.commands.simulators import demo, mock
 from cognizer_ros.cli.commands.yielding import yield_
+from cognizer_ros.cli.exiting import StatusGroup
 
 
 @click.group(
+    cls=StatusGroup,
     commands=[
         *(run, ask, mcp, up, attend, probe, scan, check, demo, mock, schema, completion),
         *(runs, report, yield_, audit_command, explain_command, regime),
@@ -34,6 +36,6 @@ def main() -> None:
       cognizer report last -o report.html
 
     \b
-    Exit status: 0 verified, 1 refuted, 2 bad input or an unusable device,
-    3 inconclusive, 4 safe state not confirmed.
+    Exit status: 0 verified, 1 refuted, 2 bad input, device or output,
+    3 inconclusive, 4 safe state not confirmed, 70 a defect.
     """

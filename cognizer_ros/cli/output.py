@@ -13,10 +13,7 @@ from cognizer_ros.core.errors import InputError
 
 
 def print_result(text: str) -> None:
-    try:
-        print(text, flush=True)
-    except BrokenPipeError:  # as under `| head`: the status must still be the verdict's
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    print(text, flush=True)
 
 
 def deliver(write: Callable[[BinaryIO], None], path: Path | None, *, sparing: Path) -> None:

@@ -10,4 +10,4 @@ class ExitStatus(IntEnum):
     INCONCLUSIVE = 3
     UNSAFE = 4
     FAULT = 70
-    """A defect in Cognizer. Not Python's usual 1, which would read as refuted."""
+    """A defect in Cognizer or a library. Not Python's usual 1, which would read as refuted."""

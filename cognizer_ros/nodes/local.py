@@ -17,6 +17,7 @@ from cognizer_ros.files.rig_file import read_rig
 from cognizer_ros.models.choice import Model
 from cognizer_ros.nodes.children import child
 from cognizer_ros.nodes.topology import absolute_namespace, processes
+from cognizer_ros.prerequisites import require_usable_ros
 
 if TYPE_CHECKING:
     from cognizer_ros.nodes.solver_node import SolverNode
@@ -48,6 +49,7 @@ class LocalNodes:
 
     def connect(self) -> Rig:
         if not self._solver:
+            require_usable_ros()
             self._devices = self._stack.enter_context(child(self._command))
             # Loaded while that process starts.
             from cognizer_ros.nodes.solver_node import SolverNode

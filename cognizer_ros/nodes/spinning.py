@@ -23,6 +23,7 @@ from cognizer_ros.core.errors import DeviceError
 from cognizer_ros.nodes.fresh_ports import abandoned_ports_held
 from cognizer_ros.nodes.loopback import listening_on_loopback
 from cognizer_ros.nodes.network import discovery_defaults, is_networked
+from cognizer_ros.prerequisites import require_valid_domain
 
 SERVICE_QOS = QoSProfile(depth=256)
 """By default a service keeps ten requests or answers, and drops the oldest without a word."""
@@ -40,6 +41,7 @@ def ros_context(*, on_network: bool = False) -> Iterator[Context]:
     Fast DDS can spin for ever, holding the GIL, if a context ends while it is hearing of another's
     endpoints. So start and stop no other process of ours meanwhile.
     """
+    require_valid_domain()
     context, name = Context(), f"cognizer_{uuid.uuid4().hex[:8]}"
     with ExitStack() as stack:
         with _environment({} if on_network else discovery_defaults()):

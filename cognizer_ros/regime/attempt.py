@@ -46,7 +46,8 @@ class Attempt:
             request = replace(request, repair=request.repair and not inherited.begun)
         with ledger.changing() as database:
             carry_over(database)
-            self._steering = steering = Steering(History(database), request, task, rig)
+            kept.forget_if_the_clock_went_back(database)
+            self._steering = steering = Steering(database, request, task, rig)
             facts += kept.take(database, task.subject, self._began_at) if task.subject else []
         written = task = steering.task
         if model and not task.why_no_claims:
@@ -105,7 +106,10 @@ class Attempt:
 
     def _confirmed(self, tree: Tree) -> Iterator[Generalised]:
         steering = self._steering
-        yield from generalise(tree, self._rig, steering.patterns)
+        for found in generalise(tree, self._rig, steering.patterns, steering.digest):
+            # One from an earlier release keeps the name that it has.
+            same = (n for n, known in steering.learned.items() if known["pattern"] == found.keys)
+            yield found._replace(name=next(same, found.name))
         for branch in tree.branches.values():
             if branch.confirmed and (
                 known := steering.learned.get(name := branch.claim.key[-1][1])
@@ -119,10 +123,11 @@ class Attempt:
         if not known or retraction.is_retracted(database, run):
             library = [each for each in self._steering.patterns if each.name != pattern.name]
             run, reason = objection_to(
-                database, pattern.name, pattern.keys, topic.standing, library
+                database, topic, pattern.keys, self._steering.digest, library
             ) or ("", "")
         return {
             "pattern": pattern.keys,
+            "task": self._steering.digest,
             "runs": [self.run.id],
             "objection": reason,
             "contradicted_by": run,

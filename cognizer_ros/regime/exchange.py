@@ -17,6 +17,7 @@ from cognizer_ros.regime.history import History
 from cognizer_ros.regime.replay import objection_to
 from cognizer_ros.regime.retraction import is_retracted
 from cognizer_ros.regime.states import DEFAULT_POLICY, POLICY, Kind, State, Topic
+from cognizer_ros.regime.task_digest import taught_by
 
 LISTS = (Kind.CLAIMS, Kind.BACKBONES, Kind.PATTERNS, Kind.PRICES)
 _Amount = Annotated[FiniteFloat, Field(ge=0, le=1e9)]
@@ -51,6 +52,7 @@ class _Backbones(_Entry):
 class _Pattern(_Entry):
     of: Label
     pattern: dict[str, Any]
+    task: str | None = Field(default=None, pattern="^[0-9a-f]{64}$")
     runs: list[Label] = Field(min_length=1)
     confirmations: _Count
     objection: str = ""
@@ -109,7 +111,7 @@ def _entries(
     for kind in LISTS:
         for place, entry in enumerate(getattr(file, kind.value)):
             topic = Topic(kind, entry.of, entry.standing)
-            state = entry.model_dump(mode="json", exclude={"of", "standing"})
+            state = entry.model_dump(mode="json", exclude={"of", "standing"}, exclude_none=True)
             if kind is Kind.PATTERNS:
                 with document.at((kind.value, place), f"pattern '{entry.of}'"):
                     state = _vetted(database, topic, state)
@@ -128,8 +130,8 @@ def _vetted(database: sqlite3.Connection, topic: Topic, state: State) -> State:
         raise InputError("was not learned. Pass patterns of your own with --patterns.")
     if all(is_retracted(database, run) for run in state["runs"]):
         raise InputError("rests only on runs that were retracted here. Remove it.")
-    if not state["objection"]:
-        found = objection_to(database, topic.name, keys, topic.standing, shipped_patterns())
+    if not state["objection"] and (task := taught_by(database, state)):
+        found = objection_to(database, topic, keys, task, shipped_patterns())
         state["contradicted_by"], state["objection"] = found or ("", "")
     return state
 

@@ -35,7 +35,10 @@ class Generalised(NamedTuple):
     """The claim whose failure it was made from."""
 
 
-def generalise(tree: Tree, rig: Rig, patterns: Sequence[Pattern]) -> Iterator[Generalised]:
+def generalise(
+    tree: Tree, rig: Rig, patterns: Sequence[Pattern], task: str
+) -> Iterator[Generalised]:
+    """`task` is the task's digest. Two tasks that teach the same thing each get a pattern."""
     confirmed = [branch for branch in tree.branches.values() if branch.confirmed]
     for cause in confirmed:
         path = _descent(cause, tree, is_alone=len(confirmed) == 1)
@@ -45,7 +48,7 @@ def generalise(tree: Tree, rig: Rig, patterns: Sequence[Pattern]) -> Iterator[Ge
         try:
             keys = _keys(path[0], cause.claim.unit, rig)
             keys["presumes"] = _presumed(used, patterns)
-            digest = hashlib.sha256(json.dumps(keys).encode()).hexdigest()[:6]
+            digest = hashlib.sha256(json.dumps([task, keys]).encode()).hexdigest()[:6]
             parsed(name := f"{LEARNED} {digest}: {cause.claim.unit.name}", keys)
         except InputError:
             continue  # it cannot be said as a pattern

@@ -6,10 +6,24 @@ who knows what action, leaves none.
 
 import sqlite3
 from collections.abc import Iterable
+from datetime import datetime, timedelta
 from decimal import Decimal
+from itertools import pairwise
 
 from cognizer_ros.core.standing import Standing
 from cognizer_ros.runtime.facts import Fact
+from cognizer_ros.store.times import now
+
+_CLOCK_SLACK = timedelta(seconds=1)
+
+
+def forget_if_the_clock_went_back(database: sqlite3.Connection) -> None:
+    """Forget every fact if the latest run lies in the future, since no fact's age is then known."""
+    latest = "SELECT started_at, ended_at FROM runs ORDER BY rowid DESC LIMIT 1"
+    stamps = [*filter(None, database.execute(latest).fetchone() or ()), now()]
+    for earlier, later in pairwise(map(datetime.fromisoformat, stamps)):
+        if earlier - later > _CLOCK_SLACK:
+            database.execute("DELETE FROM facts")
 
 
 def take(database: sqlite3.Connection, subject: str, began_at: float) -> list[Fact]:

@@ -17,7 +17,8 @@ from cognizer_ros.files.stored_task import stored_task
 from cognizer_ros.proposers.library import Library
 from cognizer_ros.proposers.pattern import Pattern
 from cognizer_ros.regime.generalising import Keys, fits, parsed
-from cognizer_ros.regime.states import standing_of
+from cognizer_ros.regime.states import Topic, standing_of
+from cognizer_ros.regime.task_digest import stored_task_digest
 from cognizer_ros.runtime.run import Run
 from cognizer_ros.runtime.virtual import VirtualBench, VirtualClock
 
@@ -43,14 +44,17 @@ class _Ending(NamedTuple):
 
 def objection_to(
     database: sqlite3.Connection,
-    name: str,
+    topic: Topic,
     keys: Keys,
-    standing: Standing,
+    task: str,
     library: Sequence[Pattern],
 ) -> Objection | None:
-    """A run that would have ended otherwise, had this pattern been tried ahead of all others."""
-    pattern = parsed(name, keys)
-    for run in _that_failed(database):
+    """Return a run that would have ended otherwise, had this pattern been tried first.
+
+    `task` is the digest of the task that the pattern serves.
+    """
+    pattern, standing = parsed(topic.name, keys), topic.standing
+    for run in _that_failed(database, task):
         try:
             stored = _Stored(database, run)
         except CognizerError:
@@ -66,17 +70,18 @@ def objection_to(
     return None
 
 
-def _that_failed(database: sqlite3.Connection) -> Iterator[str]:
+def _that_failed(database: sqlite3.Connection, task: str) -> Iterator[str]:
     """A pattern sees no other runs. Of those that went the same way, the latest few."""
     rows = database.execute(
-        "SELECT id FROM (SELECT id, row_number() OVER (PARTITION BY task, params, policy, "
+        "SELECT id, task, params FROM (SELECT id, task, params, row_number() OVER ("
+        "PARTITION BY task, params, policy, "
         "required_standing, verdict, failures ORDER BY runs.rowid DESC) AS place FROM runs JOIN "
         "(SELECT run, group_concat(DISTINCT claim) AS failures FROM checks WHERE status = 'failed' "
         "GROUP BY run) ON run = id WHERE verdict NOT NULL "
         "AND id NOT IN (SELECT run FROM retractions)) WHERE place <= ?",
         (_OF_A_KIND,),
     )
-    return (run for (run,) in rows.fetchall())
+    return (run for run, *cells in rows.fetchall() if stored_task_digest(*cells) == task)
 
 
 class _Stored:

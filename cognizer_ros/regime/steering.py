@@ -1,9 +1,11 @@
 """What the regime has to say to one run."""
 
+import sqlite3
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from cognizer_ros.core.plain import plain_settings
 from cognizer_ros.core.rig import Rig
 from cognizer_ros.core.task import Task
 from cognizer_ros.files.request import SolveRequest
@@ -22,6 +24,7 @@ from cognizer_ros.regime.states import (
     prices_topic,
     standing_of,
 )
+from cognizer_ros.regime.task_digest import task_digest, taught_by
 
 _FAVOURED = 0.5
 
@@ -29,7 +32,10 @@ _FAVOURED = 0.5
 class Steering:
     """It draws on what was learned at the run's own standing or a better one."""
 
-    def __init__(self, history: History, request: SolveRequest, task: Task, rig: Rig) -> None:
+    def __init__(
+        self, database: sqlite3.Connection, request: SolveRequest, task: Task, rig: Rig
+    ) -> None:
+        history = History(database)
         policy = DEFAULT_POLICY | history.state(POLICY)
         self.explore_every: int = policy.pop("explore_every")
         del policy["standard"]
@@ -42,7 +48,13 @@ class Steering:
         self._prices = history.state(prices_topic(rig)).get("seconds", {})
         self._claims = history.states(Kind.CLAIMS, self._name)
         self._backbones = history.states(Kind.BACKBONES, self._name)
-        self._patterns = history.states(Kind.PATTERNS)
+        self.digest = task_digest(request.task, plain_settings(task.params))
+        # A pattern holds a task's limits and its remedy, which are not for another task to borrow.
+        self._patterns = {
+            topic: state
+            for topic, state in history.states(Kind.PATTERNS).items()
+            if taught_by(database, state) == self.digest
+        }
 
     def topic(self, kind: Kind) -> Topic:
         return Topic(kind, self._name, self.standing)
@@ -94,7 +106,7 @@ class Steering:
 
     @cached_property
     def learned(self) -> dict[str, State]:
-        """The patterns that were admitted, and that this rig has the parts for."""
+        """This task's patterns that were admitted, and that this rig has the parts for."""
         return {
             topic.name: state
             for topic, state in self._patterns.items()

@@ -4,6 +4,7 @@ import base64
 from collections.abc import Collection
 from typing import NamedTuple
 
+from cognizer_ros.prerequisites import require_memory
 from cognizer_ros.reports.dossier import Dossier
 from cognizer_ros.store.archive import Row
 
@@ -39,6 +40,7 @@ def pictures(dossier: Dossier, frames: list[Row], telling: Collection[int]) -> l
 
 def _shown(raw: bytes) -> tuple[str, str] | None:
     # Only now: most runs have no frame, and OpenCV is slow to load.
+    require_memory()
     import cv2
     import numpy as np
 

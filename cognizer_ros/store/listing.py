@@ -1,4 +1,7 @@
-"""The runs of a store, newest first. One index holds all that is asked, so no run's row is read."""
+"""The runs of a store, newest first. One index holds all that is asked, so no run's row is read.
+
+Their order is that in which they were put on record, since the clock may have been set back.
+"""
 
 import json
 from collections.abc import Collection, Iterator, Mapping
@@ -31,13 +34,16 @@ class Selection:
     meta: Mapping[str, str] = field(default_factory=dict)
     since: datetime | None = None
     until: datetime | None = None
+    before: str | None = None
+    """The id of a run that they came ahead of."""
 
 
 def listed(archive: Archive, selection: Selection) -> Iterator[Row]:
     terms = [*_terms(selection)]
     where = " AND ".join(condition for condition, _ in terms) or "1"
     values = [value for _, own in terms for value in own]
-    for row in archive.query(f"{_SELECT} WHERE {where} ORDER BY started_at DESC, id DESC", values):
+    # The plus makes SQLite sort the index, where it would otherwise walk the long rows.
+    for row in archive.query(f"{_SELECT} WHERE {where} ORDER BY +runs.rowid DESC", values):
         if row["status"] is None:
             row["status"] = ERROR if row["ended_at"] else archive.status(row["run"]).word
         word = row["status"] if row["retracted"] is None else RETRACTED
@@ -54,6 +60,8 @@ def _terms(selection: Selection) -> Iterator[tuple[str, tuple[str, ...]]]:
         yield f"({either})", tuple(word for word in statuses if word not in _OF_STATUS)
     if selection.subject is not None:
         yield "subject = ?", (selection.subject,)
+    if selection.before is not None:
+        yield "+runs.rowid < (SELECT rowid FROM runs WHERE id = ?)", (selection.before,)
     if (part := selection.task) is not None:
         yield "(instr(lower(task_name), lower(?)) OR instr(lower(goal), lower(?)))", (part, part)
     for entry in selection.meta.items():

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime, timezone
+from datetime import timezone
 from itertools import accumulate, islice
 
 from cognizer_ros.core.settings import Setting
@@ -24,7 +24,7 @@ class _Subject:
     """As its earliest test so far left it. The runs are read from the newest back."""
 
     name: str
-    started_at: datetime
+    run: str
     result: Result
     last_result: Result
     blames: dict[Blame, bool]
@@ -36,8 +36,8 @@ class _Subject:
 
 @dataclass
 class _Line:
+    first_at: str
     last_at: str
-    first_at: str = ""
     tests: int = 0
     subjects: dict[tuple[str, str], _Subject] = field(default_factory=dict)
     features: dict[Feature, int] = field(default_factory=dict)
@@ -48,7 +48,8 @@ class _Line:
 
     def add(self, trial: Trial, result: Result) -> None:
         report, dossier = trial.report, trial.dossier
-        self.tests, self.first_at = self.tests + 1, dossier.row["started_at"]
+        started_at, self.tests = dossier.row["started_at"], self.tests + 1
+        self.first_at, self.last_at = min(self.first_at, started_at), max(self.last_at, started_at)
         key = (report.subject, "" if report.subject else report.resumes or report.run)
         claims = frozenset((twig.claim.name, twig.claim.check) for twig in trial.tree.top)
         number = self.features.setdefault
@@ -58,7 +59,7 @@ class _Line:
                 self.limits[feature] = None, None
         self.subjects[key] = _Subject(
             name=report.subject,
-            started_at=dossier.started_at,
+            run=dossier.id,
             result=result,
             last_result=self.subjects[key].last_result if key in self.subjects else result,
             blames=trial.blames(),
@@ -79,7 +80,8 @@ def tally(archive: Archive, selection: Selection, last: int | None) -> Yields:
         elif row["status"] == RUNNING or not (trial := Trial(Dossier(archive, row["run"]))).result:
             no_test += 1
         else:
-            lines.setdefault(trial.pool, _Line(row["started_at"])).add(trial, trial.result)
+            line = lines.setdefault(trial.pool, _Line(row["started_at"], row["started_at"]))
+            line.add(trial, trial.result)
             size += len(trial.dossier.row["report"] or "")
         if not last and size > _USUAL_BYTES:
             break
@@ -105,7 +107,7 @@ def _filters(selection: Selection) -> Iterator[str]:
 
 def _is_new(subject: _Subject, pool: Pool, archive: Archive, seen: set[str]) -> bool:
     """A filter must not turn a retest into a first test."""
-    before = Selection(subject=subject.name, until=subject.started_at)
+    before = Selection(subject=subject.name, before=subject.run)
     rows = listed(archive, before) if subject.name else ()
     others = (r for r in rows if r["goal"] == pool.goal and r["retracted"] is None)
     trials = (Trial(Dossier(archive, row["run"])) for row in others if row["run"] not in seen)

@@ -6,6 +6,7 @@ import click
 
 from cognizer_ros.cli import completers, options
 from cognizer_ros.cli.exiting import exit_with
+from cognizer_ros.prerequisites import require_usable_ros
 
 
 @click.command()
@@ -52,6 +53,7 @@ def scan(out: Path, listen: str, force: bool, namespace: str) -> None:
     """
 
     def work() -> int:
+        require_usable_ros()
         from cognizer_ros.cli.scanning import scan_to_files
 
         return scan_to_files(namespace, listen, out, force=force)

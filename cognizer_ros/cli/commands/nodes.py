@@ -6,6 +6,7 @@ import click
 
 from cognizer_ros.cli import options
 from cognizer_ros.cli.exiting import exit_with
+from cognizer_ros.prerequisites import require_usable_ros
 
 
 @click.command()
@@ -37,6 +38,7 @@ def up(
     """
 
     def work() -> int:
+        require_usable_ros()
         from cognizer_ros.cli.up import keep_up
         from cognizer_ros.models.choice import Model
 
@@ -60,6 +62,7 @@ def attend(namespace: str) -> None:
     """
 
     def work() -> int:
+        require_usable_ros()
         from cognizer_ros.cli.attending import attend_at_terminal
 
         return attend_at_terminal(namespace)

@@ -12,6 +12,7 @@ from cognizer_ros.cli.exiting import exit_with
 from cognizer_ros.cli.output import deliver
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.exit_status import ExitStatus
+from cognizer_ros.prerequisites import require_loadable_ros
 
 _WRITERS = {
     "html": "run_page",
@@ -47,6 +48,8 @@ def report(run: str, kind: str | None, out: Path | None, store: Path | None) -> 
 
         if chosen == "mcap" and not out and sys.stdout.isatty():
             raise InputError("MCAP is not text. Name a file with -o.")
+        if chosen == "mcap":
+            require_loadable_ros()
         with Archive(store) as archive:
             dossier = Dossier(archive, archive.resolve(run))
             writer = import_module(f"cognizer_ros.reports.{_WRITERS[chosen]}")

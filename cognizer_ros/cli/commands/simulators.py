@@ -6,6 +6,7 @@ import click
 
 from cognizer_ros.cli import completers, options
 from cognizer_ros.cli.exiting import exit_with
+from cognizer_ros.prerequisites import require_usable_ros
 
 _FAULTS = " ".join(
     f"Faults of the {name}: {', '.join(faults)}." for name, faults in completers.FAULTS.items()
@@ -42,6 +43,7 @@ def demo(which: str, fault: str | None, store: Path | None, as_json: bool) -> No
         raise click.UsageError("That demo runs code, and takes no --fault.")
 
     def work() -> int:
+        require_usable_ros()
         from cognizer_ros.cli import demos
 
         faults = [] if fault in (None, "none") else [str(fault)]
@@ -79,6 +81,7 @@ def mock(which: str, faults: tuple[str, ...], namespace: str) -> None:
     """
 
     def work() -> int:
+        require_usable_ros()
         from cognizer_ros.cli.mocking import keep_mock
 
         return keep_mock(which, faults, namespace)
