@@ -1,10 +1,15 @@
 """A robot that a test makes up from real publishers and servers, and a real Device that uses it."""
 
+import math
+import sys
+import threading
 import time
 import uuid
 from itertools import count
 
+from geometry_msgs.msg import Quaternion, TransformStamped
 from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
 
 from cognizer_ros.drivers.base import POLL_S, SteadyClock
@@ -17,9 +22,31 @@ from cognizer_ros.runtime.device import Device
 from cognizer_ros.runtime.requests import Intervene, Lease, Observe, Operation, Perform
 from cognizer_ros.runtime.station import Station
 
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+DRIVE = """
+import sys, rclpy, rclpy.qos
+from geometry_msgs.msg import Twist
+rclpy.init()
+node = rclpy.create_node("drive", namespace=sys.argv[1])
+qos = rclpy.qos.qos_profile_sensor_data if sys.argv[2] == "best effort" else 10
+node.create_subscription(Twist, "cmd_vel", node.create_publisher(Twist, "heard", 10).publish, qos)
+print("ready", flush=True)
+rclpy.spin(node)
+"""
+
 
 def stamp(seconds):
     return Time(seconds=seconds).to_msg()
+
+
+def link(parent, child, x=0.0, yaw=0.0, pitch=0.0):
+    """Give either `yaw` or `pitch`."""
+    made = TransformStamped(child_frame_id=child)
+    made.header.frame_id, made.header.stamp = parent, stamp(time.time())
+    made.transform.translation.x = x
+    parts = {"y": math.sin(pitch / 2), "z": math.sin(yaw / 2), "w": math.cos((yaw + pitch) / 2)}
+    made.transform.rotation = Quaternion(**parts)
+    return made
 
 
 class Robot:
@@ -44,10 +71,22 @@ class Robot:
 
         return self.node.create_timer(1 / hz, send)
 
-    def subscribe(self, kind, topic, qos=10):
+    def subscribe(self, kind, topic, qos=10, node=None):
         heard = []
-        self.subscription = self.node.create_subscription(kind, topic, heard.append, qos)
+        self.subscription = (node or self.node).create_subscription(kind, topic, heard.append, qos)
         return heard
+
+    def drive_process(self, qos="reliable"):
+        """Start a drive in a process of its own, so that a test can make it crash."""
+        process = self.lab.spawn([sys.executable, "-c", DRIVE, self.lab.namespace, qos])
+        assert process.stdout.readline()
+        return process
+
+    def wait_until_idle(self):
+        """Return once the callback that the robot's node is running, if any, has ended."""
+        ended = threading.Event()
+        self.node.executor.create_task(ended.set)
+        assert ended.wait(30)
 
     def rig(self, observe="", act="", timeout="10 s"):
         keys = f"driver: ros, timeout: {timeout}, observe: {{{observe}}}, act: {{{act}}}"
@@ -63,6 +102,7 @@ class Robot:
         host = Host(name.encode(), bool(read.rig.controls), lambda: station.is_leased)
         graph = Graph(self.another_node(name, context=1), GraphClock(clock, in_charge=False), host)
         read.drivers["base"].graph = lambda: graph
+        self.graph = graph
         return Leased(Device("base", read.drivers["base"], station), self.stack)
 
     def read(self, keys, **more):

@@ -13,6 +13,7 @@ from decimal import Decimal
 import cv2
 import numpy as np
 import pytest
+from conftest import eventually
 from robot import Leased
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_srvs.srv import SetBool
@@ -298,13 +299,13 @@ def webcam(tmp_path):
         while scene["on"]:
             with suppress(queue.Full):
                 frames.put_nowait(bytes([scene["level"]]) * 320 * 240)
-            time.sleep(0.02)
+            time.sleep(scene.pop("pause_s", 0.02))
 
     def deliver():
         with suppress(BrokenPipeError, queue.Empty), path.open("wb", buffering=0) as pipe:
             pipe.write(b"YUV4MPEG2 W320 H240 F50:1 Cmono\n")
             while True:
-                pipe.write(b"FRAME\n" + frames.get(timeout=1))
+                pipe.write(b"FRAME\n" + frames.get(timeout=3))
 
     for work in (expose, deliver):
         threading.Thread(target=work, daemon=True).start()
@@ -330,6 +331,20 @@ def test_r16_a_device_gives_a_frame_from_after_the_request_and_not_from_its_queu
         time.sleep(1)
         seen = device.read("light")
     assert seen.value > 180 and seen.raw.startswith(b"\x89PNG")
+
+
+def test_a_device_is_watched_frame_by_frame_and_a_pause_is_a_gap(webcam):
+    path, scene = webcam
+    with ExitStack() as stack:
+        device = Leased(camera(path), stack)
+        eventually(lambda: device.read("light", watch="w").unbroken)
+        for level in (200, 16):
+            scene["level"] = level
+            time.sleep(0.5)
+        samples = [device.read("light", watch="w") for _ in range(2)]
+        assert any(each.value > 180 for seen in samples for each in seen.passed_over)
+        scene["pause_s"] = 0.9
+        eventually(lambda: "sent nothing new" in device.read("light", watch="w").reason)
 
 
 def test_a_missing_device_or_a_recording_is_no_camera(tmp_path):

@@ -116,6 +116,32 @@ def test_a_plain_claim_is_of_every_message_and_a_failure_has_its_time(desk, form
 
 
 @pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize(
+    ("topic", "child", "status", "said"),
+    [
+        ("/tf_static", "laser", "failed", "sector in base_link"),
+        ("/tf", "laser", "failed", "sector in base_link"),
+        ("/tf_static", "camera", "not_run inconclusive", "direction is unknown"),
+        (None, None, "passed", "own frame laser"),
+    ],
+)
+def test_a_sector_is_in_the_robots_frame_also_if_the_transform_was_recorded_late(
+    desk, form, topic, child, status, said
+):
+    ranges = np.array([0.2 if 260 < n < 280 else 3 for n in range(360)], np.float32)
+    angles = {"angle_max": math.radians(359), "angle_increment": math.radians(1)}
+    fields = {"header.frame_id": "laser", "range_max": 9, "ranges": ranges, **angles}
+    scans = [(n / 10, "/scan", message("sensor_msgs/LaserScan", fields)) for n in range(10)]
+    turned = {f"transform.rotation.{part}": math.sqrt(0.5) for part in "zw"}
+    names = {"header.frame_id": "base_link", "child_frame_id": child}
+    links = {"transforms": [message("geometry_msgs/TransformStamped", names | turned)]}
+    mounts = [(0.55, topic, message("tf2_msgs/TFMessage", links))] if topic else []
+    desk.record(scans, mounts, form=form)
+    assert desk.solve("ahead >= 50 cm") in status.split()
+    assert said in " ".join([*desk.reasons, *(each["note"] for each in desk.result["evidence"])])
+
+
+@pytest.mark.parametrize("form", FORMATS)
 def test_each_kind_of_quantity_is_read_as_on_a_live_robot(desk, form):
     picture = np.full((240, 320), 255, np.uint8)
     markers = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_4X4_50)

@@ -11,7 +11,8 @@ from cognizer_ros.msg import Value
 from cognizer_ros.srv import Lease
 from commands import children
 from conftest import answer, eventually
-from geometry_msgs.msg import Twist, TwistStamped
+from geometry_msgs.msg import Point, PoseStamped, Twist, TwistStamped
+from nav_msgs.srv import GetPlan
 from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.qos import qos_profile_sensor_data
@@ -108,6 +109,84 @@ def test_a_subscriber_that_leaves_in_mid_motion_fails_it_and_the_stop_is_not_con
     assert "has no subscriber" in device.release().unsafe[0]
 
 
+@pytest.mark.parametrize("name", ["rosbag2_recorder", "black_box"])
+def test_a_recorder_is_no_subscriber_of_a_command(robot, name):
+    recorder = robot.another_node(name)
+    recorder.create_publisher(UInt8, "events/write_split", 1) if name == "black_box" else None
+    recorded = robot.subscribe(Twist, "cmd_vel", node=recorder)
+    robot.publish("level", Float64(data=1.0))
+    task = "claims: {moves: {do: {speed: 0.1 m/s, for: 1 s}, check: level > before(level)}}"
+    status, result = robot.solve(robot.rig(LEVEL, drive(), timeout="4 s"), task)
+    assert (status, result["safe"], any(speeds(recorded))) == (3, True, False)
+    assert f"no subscriber that could act on it, only {name}" in result["reason"]
+
+
+@pytest.mark.parametrize("other", ["rosbag2_recorder", "second_drive"])
+def test_a_drive_that_leaves_in_mid_motion_is_not_stood_in_for(robot, other):
+    seen = robot.subscribe(Twist, "cmd_vel", node=robot.another_node(other))
+    heard = robot.subscribe(Twist, "cmd_vel")
+    robot.publish("level", Float64(data=1.0))
+    task = "claims: {stays: {do: {speed: 0.1 m/s, for: 15 s}, check: level == 1}}"
+    run = robot.start(robot.rig(LEVEL, drive(), timeout="4 s"), f"budget: 60 s\n{task}")
+    eventually(lambda: any(speeds(heard)))
+    robot.node.destroy_subscription(robot.subscription)
+    status, result = robot.lab.finish(run)
+    assert (status, result["safe"]) == (4, False) and speeds(seen)[-1] == 0
+
+
+def test_a_recorder_may_leave_and_a_drive_that_comes_back_takes_the_stop(robot):
+    recorder = robot.another_node("rosbag2_recorder")
+    robot.subscribe(Twist, "cmd_vel", node=recorder)
+    recording, heard = robot.subscription, robot.subscribe(Twist, "cmd_vel")
+    device = robot.device(act=drive(), timeout="2 s")
+    assert device.set("speed", "10 cm/s").accepted
+    recorder.destroy_subscription(recording)
+    before = len(heard)
+    assert device.perform("speed", "10 cm/s", 9, lambda: len(heard) > before + 25).accepted
+    assert device.set("speed", "10 cm/s").accepted
+    robot.node.destroy_subscription(robot.subscription)
+    eventually(lambda: not robot.graph.node.count_subscribers("cmd_vel"))
+    assert device.release().unsafe
+    heard = robot.subscribe(Twist, "cmd_vel")
+    device.watch_until(lambda: not device.station.unsafe(["base"]))
+    eventually(lambda: speeds(heard)[-1:] == [0])
+
+
+@pytest.mark.parametrize("qos", ["reliable", "best effort"])
+def test_the_stop_of_a_drive_that_has_crashed_is_not_confirmed(robot, qos):
+    process, heard = robot.drive_process(qos), robot.subscribe(Twist, "heard")
+    device = robot.device(act=drive(), timeout="3 s")
+    eventually(lambda: device.set("speed", "10 cm/s").accepted)
+    eventually(lambda: any(speeds(heard)))
+    process.kill(), process.wait()
+    assert device.release().unsafe
+
+
+@pytest.mark.parametrize(
+    "where", ["topic: go, field: x", "service: go, field: start.header.frame_id"]
+)
+@pytest.mark.parametrize("safe", ["safe: hold", "safe: 0, max_time: 9 s"])
+def test_a_goal_that_nothing_can_stop_is_never_sent(robot, where, safe):
+    act = f"go: {{{where}, range: [0, 5], {safe}}}"
+    device = robot.device(act=act)  # before the graph shows the type
+    heard = robot.subscribe(Point, "go")
+    robot.node.create_service(GetPlan, "go", lambda asked, answer: heard.append(asked) or answer)
+    assert "with 'action', which can be cancelled" in device.set("go", "3").reason
+    assert device.release().unsafe == ()
+    assert "can be cancelled" in device.device.open()
+    assert heard == []
+
+
+def test_a_pose_on_a_topic_is_refused_before_the_run(robot):
+    heard = robot.subscribe(PoseStamped, "goal_pose")
+    rig = robot.rig(
+        LEVEL, "x: {topic: goal_pose, field: pose.position.x, range: [0, 5], safe: hold}"
+    )
+    run = robot.start(rig, "claims: {there: {do: {x: 3}, check: level > 0}}")
+    assert "which can be cancelled" in "".join(run.communicate())
+    assert (run.returncode, heard) == (2, [])
+
+
 def test_controls_on_one_topic_make_one_message(robot):
     heard = robot.subscribe(Twist, "cmd_vel")
     device = robot.device(act=f"{drive()}, {drive('side', 'twist.linear.y')}")
@@ -115,6 +194,8 @@ def test_controls_on_one_topic_make_one_message(robot):
     eventually(lambda: (0.1, -0.05) in [(each.linear.x, each.linear.y) for each in list(heard)])
     device.release()
     eventually(lambda: heard[-1] == Twist())
+    sent = [(each.linear.x, each.linear.y) for each in heard]
+    assert {*sent[sent.index((0.1, -0.05)) :]} == {(0.1, -0.05), (0, 0)}  # one stop for both
 
 
 def test_other_messages_take_fixed_fields_and_refuse_what_does_not_fit(robot):

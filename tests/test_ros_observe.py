@@ -9,12 +9,13 @@ from decimal import Decimal
 import pytest
 from conftest import eventually
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from geometry_msgs.msg import Quaternion, TransformStamped, Twist
+from geometry_msgs.msg import Quaternion, Twist
 from nav_msgs.msg import Odometry
 from rclpy.lifecycle import LifecycleNode
-from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from rclpy.node import Node
+from rclpy.qos import qos_profile_sensor_data
 from rclpy.serialization import deserialize_message
-from robot import stamp
+from robot import LATCHED, link, stamp
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import BatteryState, Imu, JointState, LaserScan, NavSatFix, Range
 from std_msgs.msg import Bool, Float32MultiArray, Float64, String
@@ -27,7 +28,6 @@ from cognizer_ros.drivers.ros import extractors
 from cognizer_ros.drivers.ros.names import parse_path
 from cognizer_ros.store.ledger import FILE_NAME
 
-LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 VOLTAGE = "topic: battery, field: voltage, unit: V"
 SPEED = "speed: {topic: cmd, field: linear.x, unit: m/s, range: [0 m/s, 1 m/s], safe: 0 m/s, rate: 20 Hz, max_time: 9 s}"
 SILENT = {"timeout": "0.5 s"}
@@ -47,14 +47,6 @@ def field(message, path, unit="", **keys):
 def imu(quaternion, first_covariance=0.0):
     orientation = Quaternion(**dict(zip("xyzw", map(float, quaternion), strict=True)))
     return Imu(orientation=orientation, orientation_covariance=[first_covariance] + [0.0] * 8)
-
-
-def link(parent, child, x=0.0, yaw=0.0):
-    made = TransformStamped(child_frame_id=child)
-    made.header.frame_id, made.header.stamp = parent, stamp(time.time())
-    made.transform.translation.x = x
-    made.transform.rotation = Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2))
-    return made
 
 
 def test_any_field_is_read_with_its_type_found_on_the_graph(robot):
@@ -157,6 +149,46 @@ def test_r04_a_graph_with_a_clock_is_simulated_also_if_it_comes_late(robot):
     robot.publish("battery", BatteryState(voltage=12.0), at=lambda: time.monotonic() - began)
     eventually(lambda: device.read("level").standing is Standing.SIMULATED)
     assert eventually(lambda: device.read("volts").standing) is Standing.SIMULATED
+
+
+def test_a_clock_that_a_node_listens_for_is_waited_for(robot):
+    robot.publish("level", Float64(data=1.0))
+    robot.subscribe(Clock, "/clock")
+    anchor = robot.another_node("observer", context=1)
+    eventually(lambda: anchor.count_subscribers("/clock"))
+    ticking = lambda: robot.publish("/clock", lambda n: Clock(clock=stamp(n + 1)))  # noqa: E731
+    starter = robot.node.create_timer(1.5, lambda: (starter.cancel(), ticking()))
+    assert robot.read("topic: level, field: data").standing is Standing.SIMULATED
+
+
+def test_recorders_and_viewers_are_not_counted_as_subscribers(robot):
+    for name in ("rosbag2_recorder", "_ros2cli_4711", "rviz2", "foxglove_bridge"):
+        robot.subscribe(Twist, "cmd", node=robot.another_node(name))
+    device = robot.device("drives: {topic: cmd, read: subscribers}")
+    seen = device.read("drives")
+    assert seen.value == 0 and "only listening: _ros2cli_4711, foxglove_bridge" in seen.note
+    robot.subscribe(Twist, "cmd", node=robot.another_node("ros_gz_bridge"))
+    eventually(lambda: device.read("drives").value == 1)
+
+
+def test_a_node_that_has_crashed_is_not_counted(robot):
+    process = robot.drive_process()
+    device = robot.device(
+        "drives: {topic: cmd_vel, read: subscribers}, senders: {topic: heard, read: publishers}",
+        timeout="3 s",
+    )
+    eventually(lambda: [device.read(q).value for q in ("drives", "senders")] == [1, 1])
+    process.kill(), process.wait()
+    assert all(device.read(q).value in (None, 0) for q in ("drives", "senders"))
+
+
+def test_a_publisher_that_never_spins_is_counted_since_it_is_heard(robot):
+    node = Node("loop", namespace=robot.lab.namespace, context=robot.contexts[0])
+    robot.stack.callback(node.destroy_node)
+    publisher = node.create_publisher(Float64, "level", 10)
+    timer = robot.node.create_timer(0.02, lambda: publisher.publish(Float64()))
+    assert robot.read("topic: level, read: publishers", timeout="4 s").value == 1
+    timer.cancel(), robot.wait_until_idle()
 
 
 def test_r05_stamps_that_go_backwards_are_named(robot):

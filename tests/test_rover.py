@@ -1,6 +1,7 @@
 """The mock rover, used as a robot would be: scanned, checked, shared and watched."""
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -167,6 +168,19 @@ def test_scan_only_listens_and_writes_down_what_is_wrong(lab, robot):
         ),
         ("act", "{topic: a, range: [0, 1], safe: 0, max_time: 1 s}", "Add 'field'"),
         ("act", "{topic: a, service: b, field: x, safe: 0}", "one of 'topic'"),
+        ("observe", "{topic: scan, read: nearest, frame: laser}", "Add 'sector'"),
+        ("act", "{topic: a, field: pose.position.x, range: [0, 1], safe: hold}", "be cancelled"),
+        ("act", "{service: a, with: {goal.pose.position.x: 1}}", "be cancelled"),
+        (
+            "act",
+            "{topic: a, field: 'points[0].positions[0]', range: [0, 1], safe: hold}",
+            "be cancelled",
+        ),
+        (
+            "act",
+            "{topic: a, type: geometry_msgs/Pose2D, field: x, range: [0, 1], safe: hold}",
+            "be cancelled",
+        ),
         ("act", "{action: a}", "no 'max_time'"),
         ("act", "{action: a, safe: hold, max_time: 1 s}", "always the safe value"),
     ],
@@ -175,6 +189,35 @@ def test_a_mistake_in_a_ros_rig_is_named_with_its_line(section, keys, message):
     text = f"devices:\n  base:\n    driver: ros\n    {section}:\n      q: {keys}\n"
     with pytest.raises(InputError, match=f"^rig.yaml:5: .*{message}"):
         read_rig(Document("rig.yaml", text))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "message"),
+    [
+        ("action: go, field: x", "action: go, field: y", "a y that nobody wrote"),
+        ("service: go, field: x, safe: 0", "service: go, field: y, safe: 0", "nobody wrote"),
+        ("topic: a, field: linear.x, safe: 0", "topic: a, field: twist.linear.x, safe: 0", "both set linear.x"),
+        ("topic: a, field: x, with: {id: 1}, safe: 0", "topic: a, field: y, with: {id: 2}, safe: 0", "both set id"),
+        ("action: go, field: x, with: {y: 0}", "action: go, field: y, with: {x: 0}", None),
+        ("action: go, field: pose.pose.position.x", "topic: initialpose, field: pose.pose.position.x, safe: 0", None),
+    ],
+)  # fmt: skip
+def test_controls_that_would_mix_their_values_in_one_message_are_refused(first, second, message):
+    act = ", ".join(
+        f"{name}: {{{keys}, range: [0, 1], max_time: 1 s}}"
+        for name, keys in (("p", first), ("q", second))
+    )
+    document = Document("rig.yaml", f"devices: {{base: {{driver: ros, act: {{{act}}}}}}}")
+    with pytest.raises(InputError, match=message) if message else nullcontext():
+        assert len(read_rig(document).rig.controls) == 2
+
+
+def test_a_healthy_rover_verifies_a_for_of_its_topics_and_camera(lab):
+    lab.mock("rover")
+    check = "brightness >= 20 and clearance > 50 cm and abs(push_force) < 1 N and abs(tilt) < 1 deg"
+    task = lab.write("t.yaml", f"claims: {{parked: {{for: 2 s, check: {check}}}}}")
+    status, result = lab.finish(lab.run_rig(RIG, task, *SIMULATED))
+    assert status == 0, result["reason"]
 
 
 def test_reading_back_a_commanded_topic_is_no_evidence():

@@ -8,17 +8,17 @@ from cognizer_ros.core.settings import Value
 from cognizer_ros.drivers.base import RefusedError
 from cognizer_ros.drivers.live.gauge import SI
 from cognizer_ros.drivers.ros import extractors
-from cognizer_ros.drivers.ros.carriers import TF, carrier_of
+from cognizer_ros.drivers.ros.carriers import LASER_SCAN, TF, carrier_of
 from cognizer_ros.drivers.ros.fields import Picked, pick
 from cognizer_ros.drivers.ros.names import parse_path
 from cognizer_ros.drivers.ros.observe_schema import RosObserve
 from cognizer_ros.drivers.ros.times import BY_RECEIPT, age_of, rate_of, stamp_of
 from cognizer_ros.drivers.ros.transforms import FrameTree
 from cognizer_ros.replay.feeds import Feeds
+from cognizer_ros.replay.mounts import TF_TYPES, RecordedMounts
 from cognizer_ros.replay.track import NEVER, NoValue, Track
 
 _RATES_PER_WINDOW = 4
-_TF_OF_ROS_1 = "tf/msg/tfMessage"
 
 
 class Source(Track):
@@ -118,6 +118,19 @@ class Extracted(Source):
         return found if isinstance(found, RefusedError) else found.value
 
 
+class Sector(Source):
+    def connect(self) -> None:
+        self.listen(type_name=LASER_SCAN)
+        self._sector, self._type_note = self.keys.span(), self.note
+        self._mounts = RecordedMounts(self.feeds, self.topic, self.keys.frame)
+
+    def take(self, message: Any, time: int) -> Any:
+        mount = self._mounts.of(message)
+        self.note = f"{mount.note}; {self._type_note}"
+        found = extractors.nearest(message, self._sector, self.gauge, mount)
+        return found if isinstance(found, RefusedError) else found.value
+
+
 class Age(Source):
     def take(self, message: Any, time: int) -> Any:
         self._is_stamped = False  # an old stamp is what it measures
@@ -171,7 +184,7 @@ class Transform(Source):
         self._heard: dict[str, tuple[float, int]] = {}
         """By the child of each link that moves: its latest stamp, and when that first came."""
         recorded = self.feeds.bag.types_on(self.feeds.resolve(self.keys.topic or TF[0]))
-        for type_name in recorded & {TF[1], _TF_OF_ROS_1} or {TF[1]}:
+        for type_name in recorded & TF_TYPES or {TF[1]}:
             self.listen(TF[0], type_name)
         if TF[1] in self.feeds.bag.types_on(f"{self.topic}_static"):
             self.feeds.listen(f"{self.topic}_static", TF[1], self._hear_static)
@@ -216,6 +229,8 @@ def track_of(channel: Channel, keys: RosObserve, timeout_s: float, feeds: Feeds)
         kind = Rate if keys.read == "rate" else Age
     elif keys.transform:
         kind = Transform
+    elif keys.sector:
+        kind = Sector
     elif keys.joint or keys.diagnostic or keys.read == "nearest":
         kind = Extracted
     elif keys.read:

@@ -34,6 +34,6 @@ def _try(graph: Graph, timeout_s: float, offer: Offer) -> None:
     else:
         offer.withheld = sample.doubt
         value = sample.value if isinstance(sample.value, str) else round(sample.value, 3)
-        offer.comment = "; ".join(
-            filter(None, (f"was {show_value(value, keys.unit)}", offer.comment))
-        )
+        was = f"was {show_value(value, keys.unit)}"
+        note = sample.note if keys.sector else ""  # it says which frame the sector is in
+        offer.comment = "; ".join(filter(None, (was, note, offer.comment)))

@@ -74,7 +74,7 @@ class RoverTopics:
         scan.angle_min, scan.angle_max = angles
         scan.angle_increment = (scan.angle_max - scan.angle_min) / (len(ranges) - 1)
         scan.range_min, scan.range_max = limits
-        self._send(at, "lidar", scan)
+        self._send(at, "base_link", scan)  # the lidar is over the centre, and faces forwards
 
     def odometry(
         self, at: float, place: Vector, attitude: Vector, speed: float, turn: float

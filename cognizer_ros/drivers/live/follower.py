@@ -2,55 +2,24 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from decimal import Decimal
+from collections.abc import Hashable
+from contextlib import closing
 from typing import Generic
 
-from cognizer_ros.core.settings import Value
-from cognizer_ros.drivers.base import Deadline, Occasion, RefusedError, Sample
+from cognizer_ros.drivers.base import POLL_S, Deadline, Occasion, RefusedError, Sample
+from cognizer_ros.drivers.live.finding import Interpreter
 from cognizer_ros.drivers.live.inbox import Inbox, Item
+from cognizer_ros.drivers.live.watch import Watch
 
-
-@dataclass(frozen=True)
-class Finding:
-    value: Value
-    raw: Callable[[], bytes]
-    note: str = ""
-    doubt: str = ""
-    bulky: bool = False
-
-
-Interpreter = Callable[[Item], Finding | RefusedError]
-"""Returns the error where a later item may do, and raises it where the source is at fault."""
-
-
-@dataclass
-class _Watch(Generic[Item]):
-    inbox: Inbox[Item]
-    interpret: Interpreter[Item]
-    words: set[str] = field(default_factory=set)
-    low: Decimal = Decimal("inf")
-    high: Decimal = Decimal("-inf")
-
-    def sample(self, finding: Finding) -> Sample:
-        """Of a stream of frames, those are kept that show a value not seen before."""
-        value = finding.value
-        if isinstance(value, str):
-            is_new = value not in self.words
-            self.words.add(value)
-        else:
-            is_new = not self.low <= value <= self.high
-            self.low, self.high = min(self.low, value), max(self.high, value)
-        raw = b"" if finding.bulky else finding.raw()
-        frame = finding.raw if finding.bulky and is_new else None
-        return Sample(value, raw, note=finding.note, doubt=finding.doubt, frame=frame)
+_LEAST_WAIT_S = 0.1
+"""After a stall of this process, what was sent meanwhile needs a moment to come through."""
 
 
 class Follower(ABC, Generic[Item]):
-    def __init__(self, timeout_s: float) -> None:
-        self.timeout_s = timeout_s
-        self._watches: dict[str, _Watch[Item]] = {}
+    def __init__(self, timeout_s: float, period_s: float | None) -> None:
+        """`period_s` is the source's period if the rig gives it. Otherwise each watch learns it."""
+        self.timeout_s, self._period_s = timeout_s, period_s
+        self._watches: dict[str, Watch[Item]] = {}
 
     @abstractmethod
     def listen(self) -> Inbox[Item]: ...
@@ -58,6 +27,10 @@ class Follower(ABC, Generic[Item]):
     @abstractmethod
     def interpreter(self, occasion: Occasion) -> Interpreter[Item]:
         """For the items that come from now on."""
+
+    @abstractmethod
+    def number(self, item: Item) -> tuple[Hashable, int] | None:
+        """Return the item's sender and sequence number if they are known, so that a loss shows."""
 
     @abstractmethod
     def silence(self) -> str | None:
@@ -68,34 +41,54 @@ class Follower(ABC, Generic[Item]):
             self._watches.popitem()[1].inbox.close()
 
     def sense(self, occasion: Occasion, deadline: Deadline) -> Sample:
+        if not occasion.watch:
+            with closing(self.listen()) as inbox:
+                return self._next_value(inbox, self.interpreter(occasion), deadline)
         if (watch := self._watches.get(occasion.watch)) is None:
-            watch = _Watch(self.listen(), self.interpreter(occasion))
-            if occasion.watch:
-                self._watches[occasion.watch] = watch
-        try:
-            *earlier, last = self._findings(watch, deadline, every=bool(occasion.watch))
-        finally:
-            if not occasion.watch:
-                watch.inbox.close()
-        by_value = {finding.value: finding for finding in (*earlier, last)}
-        told = by_value if isinstance(last.value, str) else {min(by_value), max(by_value)}
-        passed_over = tuple(watch.sample(by_value[value]) for value in told if value != last.value)
-        return replace(watch.sample(last), passed_over=passed_over)
+            inbox, interpret = self.listen(), self.interpreter(occasion)
+            watch = Watch(inbox, interpret, self.number, self._period_s, is_guard=occasion.mark)
+            self._watches[occasion.watch] = watch
+        # A gap is reported ahead of the values beside it, for any sample may be the watch's last.
+        if watch.has_values:
+            return watch.sample(unbroken=False)
+        if watch.inbox.is_closed:
+            watch.inbox = self.listen()
+            raise RefusedError("gap: the watch was not read for too long, so messages were missed")
+        self._catch_up(watch, deadline)
+        return watch.sample(unbroken=True)
 
-    def _findings(self, watch: _Watch[Item], deadline: Deadline, *, every: bool) -> list[Finding]:
-        give_up_at = time.monotonic() + self.timeout_s
-        findings: list[Finding] = []
-        objection: RefusedError | None = None
-        while not findings:
-            deadline.check()
-            silence = self.silence()
-            if time.monotonic() > give_up_at and (objection or silence):
-                raise objection or RefusedError(f"no data in {self.timeout_s:g} s: {silence}")
-            for item in watch.inbox.take():
-                if isinstance(result := watch.interpret(item), RefusedError):
-                    objection = result
-                elif every:
-                    findings.append(result)
-                else:
-                    return [result]
-        return findings
+    def _next_value(
+        self, inbox: Inbox[Item], interpret: Interpreter[Item], deadline: Deadline
+    ) -> Sample:
+        asked_at, objection = time.monotonic(), None
+        while True:
+            self._require_patience(asked_at, objection, deadline)
+            for item in inbox.take():
+                if not isinstance(result := interpret(item), RefusedError):
+                    return result.sample()
+                objection = result
+
+    def _catch_up(self, watch: Watch[Item], deadline: Deadline) -> None:
+        """Read until the watch has seen all the time up to now. Raise if it has missed any."""
+        asked_at, stalled_s = time.monotonic(), 0.0
+        while not watch.is_complete(asked_at):
+            if watch.is_guard and (now := time.monotonic() - stalled_s) > asked_at + _LEAST_WAIT_S:
+                watch.require_punctual(now)
+            polled_at = time.monotonic()
+            waiting_since = max(asked_at + stalled_s, watch.heard_at)
+            self._require_patience(waiting_since, watch.objection, deadline)
+            items = watch.inbox.take()
+            # Time in which this process did not run is no silence of the source's.
+            stalled_s += max(0.0, time.monotonic() - polled_at - 2 * POLL_S)
+            dropped = watch.inbox.count_dropped()
+            watch.read(items, deadline)
+            if dropped:
+                raise RefusedError(f"gap: {dropped:,} of its messages did not fit the backlog")
+
+    def _require_patience(
+        self, since: float, objection: RefusedError | None, deadline: Deadline
+    ) -> None:
+        deadline.check()
+        silence = self.silence()
+        if silence is not None and time.monotonic() > since + self.timeout_s:
+            raise objection or RefusedError(f"no data in {self.timeout_s:g} s: {silence}")

@@ -5,50 +5,57 @@ import time
 from collections import deque
 from typing import Generic, TypeVar
 
-from cognizer_ros.drivers.base import POLL_S, RefusedError
+from cognizer_ros.drivers.base import POLL_S
 
 Item = TypeVar("Item")
-_BACKLOG, _BULKY_BACKLOG = 50_000, 3
+_BACKLOG, _BACKLOG_BYTES = 100_000, 256_000_000
 _ABANDONED_S = 10.0
 
 
 class Inbox(Generic[Item]):
     def __init__(self) -> None:
-        self._closed = False
-        self._items: deque[Item] = deque()
+        self.is_closed = False
+        self._items: deque[tuple[Item, int]] = deque()
+        self._bytes = self._dropped = 0
         self._arrived = threading.Condition()
         self._emptied_at = time.monotonic()
 
     def is_open(self) -> bool:
         """Nobody says when a watch is over, so one that is not emptied closes itself."""
-        if time.monotonic() - self._emptied_at > _ABANDONED_S or len(self._items) > _BACKLOG:
+        if time.monotonic() - self._emptied_at > _ABANDONED_S:
             self.close()
-        return not self._closed
+        return not self.is_closed
 
-    def put(self, item: Item, *, bulky: bool) -> None:
-        """Of bulky items only the newest wait, since reading one can outlast its period."""
+    def put(self, item: Item, size: int) -> None:
+        """Add an item of `size` bytes. If the backlog is then too large, drop the oldest."""
         with self._arrived:
             if self.is_open():
-                self._items.append(item)
-                if bulky and len(self._items) > _BULKY_BACKLOG:
-                    self._items.popleft()
+                self._items.append((item, size))
+                self._bytes += size
+                while len(self._items) > (1 if self._bytes > _BACKLOG_BYTES else _BACKLOG):
+                    self._bytes -= self._items.popleft()[1]
+                    self._dropped += 1
             self._arrived.notify()
 
     def take(self, wait_s: float = POLL_S) -> list[Item]:
         """All that is waiting, or what comes within `wait_s`."""
         with self._arrived:
-            if self._closed:
-                raise RefusedError("the watch fell behind its source, so messages were missed")
             if not self._items:
                 self._arrived.wait(wait_s)
-            items = list(self._items)
+            items = [item for item, _ in self._items]
             self._items.clear()
-            self._emptied_at = time.monotonic()
+            self._bytes, self._emptied_at = 0, time.monotonic()
             return items
+
+    def count_dropped(self) -> int:
+        """Return how many items were dropped since the last call."""
+        with self._arrived:
+            dropped, self._dropped = self._dropped, 0
+            return dropped
 
     def close(self) -> None:
         with self._arrived:
-            self._closed = True
+            self.is_closed = True
             self._items.clear()
 
 
@@ -65,9 +72,9 @@ class Readers(Generic[Item]):
             self._inboxes.append(inbox := Inbox[Item]())
             return inbox
 
-    def deliver(self, item: Item, *, bulky: bool) -> None:
+    def deliver(self, item: Item, size: int) -> None:
         for inbox in self._open():
-            inbox.put(item, bulky=bulky)
+            inbox.put(item, size)
 
     def idle_s(self) -> float:
         """How long nobody has been reading."""

@@ -13,7 +13,7 @@ from cognizer_ros.core.errors import InputError, suggest
 from cognizer_ros.core.si import parse_amount, parse_unit
 from cognizer_ros.drivers.live.gauge import Gauge
 from cognizer_ros.files.device_schema import ObserveSection, parse_range
-from cognizer_ros.files.schema import Seconds, reporting
+from cognizer_ros.files.schema import PositiveSeconds, Seconds, reporting
 
 READS_AT_ONCE = 8
 """Below the ten requests that a ROS service queues."""
@@ -52,6 +52,8 @@ class LiveObserve(ObserveSection):
     """It gives any text."""
     latency: Seconds | None = None
     """How long after the fact the source may stamp a message."""
+    period: PositiveSeconds | None = None
+    """The usual time between messages, for a source that is too irregular for it to be learned."""
     steady: bool = False
     """The source repeats itself exactly at rest, and is not frozen then."""
 

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 from cognizer_ros.core.devices import CANCEL
 from cognizer_ros.core.errors import InputError
 from cognizer_ros.core.si import parse_amount, parse_unit
+from cognizer_ros.drivers.ros.destinations import USE_AN_ACTION, destination_in_rig
 from cognizer_ros.drivers.ros.names import RosName, TypeName, parse_path
 from cognizer_ros.files.device_schema import ActSection
 from cognizer_ros.files.schema import Label, reporting, written_like
@@ -48,6 +49,14 @@ class RosAct(ActSection):
     fixed: dict[str, str] = Field(default_factory=dict, alias="with")
     """Values for other fields."""
 
+    @property
+    def written_fields(self) -> list[str]:
+        return [*filter(None, [self.field]), *self.fixed]
+
+    @property
+    def is_velocity(self) -> bool:
+        return parse_unit(self.unit).dimension in _VELOCITIES
+
     def rest(self) -> str | None:
         return CANCEL if self.action else None
 
@@ -73,8 +82,10 @@ class RosAct(ActSection):
     def _vet(self) -> None:
         if sum(map(bool, (self.topic, self.service, self.services, self.action))) != 1:
             raise InputError("should have one of 'topic', 'service', 'services' and 'action'.")
-        for path in (*filter(None, [self.field]), *self.fixed):
+        for path in self.written_fields:
             parse_path(path)
+        if not self.action and (goal := destination_in_rig(self.type, self.written_fields)):
+            raise InputError(f"sends a place to go to ({goal}). {USE_AN_ACTION}.")
         if self.field in self.fixed:
             raise InputError(f"has {self.field} in both 'field' and 'with'. Keep one.")
         if not self.topic and (self.rate or self.type):
@@ -85,8 +96,7 @@ class RosAct(ActSection):
             raise InputError("does not say where its value goes. Add 'field'.")
         if self.action and (self.safe != CANCEL or CANCEL in self.choices):
             raise InputError(f"'{CANCEL}' is always the safe value of an action, and no goal.")
-        is_velocity = parse_unit(self.unit).dimension in _VELOCITIES
-        if self.topic and self.safe == "hold" and (self.rate or is_velocity):
+        if self.topic and self.safe == "hold" and (self.rate or self.is_velocity):
             raise InputError("would be left running. Give it a 'safe' value, and a 'max_time'.")
         if (self.action or (self.topic and self.safe != "hold")) and not self.max_time:
             raise InputError("has no 'max_time', the longest that it may run. Add one, like '3 s'.")

@@ -11,6 +11,7 @@ from cognizer_ros.drivers.ros.observe_schema import RosObserve
 
 BULKY_BYTES = 64_000
 """Few messages that are longer are held at a time."""
+LASER_SCAN = "sensor_msgs/msg/LaserScan"
 TF = ("/tf", "tf2_msgs/msg/TFMessage")
 
 
@@ -25,9 +26,8 @@ class Carrier:
 def carrier_of(keys: RosObserve) -> Carrier | None:
     """For a quantity that one message gives by itself."""
     gauge = keys.gauge()
-    if keys.read == "nearest":
-        nearest = partial(extractors.nearest, sector=keys.span(), gauge=gauge)
-        return Carrier(nearest, type_name="sensor_msgs/msg/LaserScan")
+    if keys.read == "nearest" and not keys.sector:
+        return Carrier(partial(extractors.nearest, sector=None, gauge=gauge), type_name=LASER_SCAN)
     if keys.read or keys.transform:
         return None
     if keys.joint:

@@ -46,6 +46,10 @@ class GraphClock:
     def standing(self) -> Standing:
         return Standing.SIMULATED if self._is_simulated() else Standing.MEASURED
 
+    def is_expected(self) -> bool:
+        """Whether a node listens for a /clock that nothing is known to publish."""
+        return not self._is_simulated() and any(map(self._node.count_subscribers, self._topics))
+
     def simulated_now(self) -> float | None:
         if not self._is_simulated():
             return None

@@ -4,10 +4,22 @@ from typing import Any
 
 from cognizer_ros.core.settings import Value
 from cognizer_ros.core.si import parse_unit
+from cognizer_ros.drivers.base import RefusedError
 from cognizer_ros.drivers.live.gauge import SI
 from cognizer_ros.drivers.ros.act_schema import RosAct
+from cognizer_ros.drivers.ros.destinations import USE_AN_ACTION, destination_in_message
 from cognizer_ros.drivers.ros.fields import assign, locate, native_unit
 from cognizer_ros.drivers.ros.names import Path, parse_path
+
+
+class UnstoppableError(RefusedError):
+    """The control's message would start a motion that nothing can stop, so none is ever sent."""
+
+
+def require_stoppable(message: Any, keys: RosAct, name: str) -> None:
+    """`name` is that of the topic or service that takes messages of this type."""
+    if goal := destination_in_message(message, map(parse_path, keys.written_fields)):
+        raise UnstoppableError(f"{name} takes a place to go to ({goal}). {USE_AN_ACTION}")
 
 
 def fill_in(message: Any, keys: RosAct, value: Value) -> Any:

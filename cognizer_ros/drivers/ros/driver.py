@@ -61,10 +61,23 @@ class RosDriver:
 
     def sense(self, quantity: str, occasion: Occasion, deadline: Deadline) -> Sample:
         sample = self._sources[quantity].sense(occasion, deadline)
+        if not occasion.watch:  # its source may have been found only now
+            self.graph().await_clock(deadline)
         return replace(sample, standing=min(sample.standing, self.graph().clock.standing()))
 
     def write(self, setting: Setting, deadline: Deadline) -> bytes:
-        return self._outlet(setting.control).write(setting, deadline)
+        from cognizer_ros.drivers.ros.commands import UnstoppableError
+
+        try:
+            return self._outlet(setting.control).write(setting, deadline)
+        except UnstoppableError:
+            if any(
+                setting == Setting(c.name, c.safe)
+                for c in self._description.controls
+                if c.safe is not None
+            ):
+                return b"nothing is ever sent for this control, so there is nothing to take back"
+            raise
 
     def progress(self, control: str) -> Progress:
         return self._outlet(control).progress()
@@ -78,9 +91,7 @@ class RosDriver:
             from cognizer_ros.drivers.ros.outlets import make_outlet
 
             self._outlets = {
-                each.name: make_outlet(
-                    each, self._act[each.name], self.graph(), self._description.timeout_s
-                )
+                each.name: make_outlet(each, self._act[each.name], self.graph(), self._description)
                 for each in self._description.controls
             }
         return self._outlets[control]

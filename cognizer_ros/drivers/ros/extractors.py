@@ -12,12 +12,15 @@ from cognizer_ros.core.settings import Value
 from cognizer_ros.core.si import parse_amount
 from cognizer_ros.drivers.base import RefusedError
 from cognizer_ros.drivers.live.gauge import SI, Gauge
+from cognizer_ros.drivers.live.rhythm import Timestamp
 from cognizer_ros.drivers.ros.fields import Picked, octet, pick, shortest
+from cognizer_ros.drivers.ros.mounting import Mount
 from cognizer_ros.drivers.ros.names import Path
 from cognizer_ros.drivers.ros.observe_schema import LEVELS
 
 _PLACES = ("Point", "Point32", "Pose2D", "Quaternion")
 _LARGEST_SINGLE = float(np.finfo(np.float32).max)
+_UNTURNED = Mount("")
 _suggest = lru_cache(maxsize=256)(suggest)  # most messages of a common topic are about others
 
 
@@ -27,6 +30,8 @@ class Extracted(NamedTuple):
     doubt: str = ""
     signature: object = None
     """All that it was taken from. A live source does not repeat this exactly once it has moved."""
+    timestamps: tuple[Timestamp, ...] = ()
+    """Of the messages that it rests on, if those are not just the one at hand."""
 
 
 Result = Extracted | RefusedError
@@ -59,7 +64,10 @@ def unfilled(message: Any, path: Path) -> str:
     return ""
 
 
-def nearest(scan: Any, sector: tuple[float, float] | None, gauge: Gauge) -> Result:
+def nearest(
+    scan: Any, sector: tuple[float, float] | None, gauge: Gauge, mount: Mount = _UNTURNED
+) -> Result:
+    """The mount turns the beams into the sector's frame. Distances stay those from the lidar."""
     ranges = np.frombuffer(scan.ranges, np.float32)
     step, count = scan.angle_increment, len(ranges)
     # Drivers differ on whether angle_max has a beam of its own.
@@ -72,7 +80,7 @@ def nearest(scan: Any, sector: tuple[float, float] | None, gauge: Gauge) -> Resu
             f"malformed scan: its range is {scan.range_min:g} to {scan.range_max:g} m"
         )
     if sector:
-        ranges = ranges[_beams_in(sector, scan.angle_min, step, count)]
+        ranges = ranges[_beams_in(sector, mount, scan.angle_min, step, count)]
     valid = ranges[(ranges > 0) & (ranges <= min(scan.range_max, _LARGEST_SINGLE))]
     if too_close := np.count_nonzero(ranges[ranges < scan.range_min]):
         raise RefusedError(
@@ -80,14 +88,19 @@ def nearest(scan: Any, sector: tuple[float, float] | None, gauge: Gauge) -> Resu
         )
     if not valid.size:
         raise RefusedError(f"none of {len(ranges)} beams has a return within {scan.range_max:g} m")
-    note = f"{valid.size} of {len(ranges)} beams valid"
+    note = "; ".join(filter(None, (f"{valid.size} of {len(ranges)} beams valid", mount.note)))
     return Extracted(gauge.value(shortest(valid.min()), "m"), note, "", bytes(scan.ranges))
 
 
 @lru_cache(maxsize=64)
-def _beams_in(sector: tuple[float, float], first: float, step: float, count: int) -> NDArray[Any]:
-    start, width = sector
-    offsets = (first + step * np.arange(count) - start + 1e-5) % math.tau
+def _beams_in(
+    sector: tuple[float, float], mount: Mount, first: float, step: float, count: int
+) -> NDArray[Any]:
+    (start, width), (xx, xy, yx, yy) = sector, mount.rotation
+    angles = first + step * np.arange(count)
+    cosines, sines = np.cos(angles), np.sin(angles)
+    bearings = np.arctan2(yx * cosines + yy * sines, xx * cosines + xy * sines)
+    offsets = (bearings - start + 1e-5) % math.tau
     inside = np.flatnonzero(offsets <= width + 2e-5)
     gaps = np.diff([0.0, *np.sort(offsets[inside]), width])
     if not inside.size or gaps.max() > 2.5 * abs(step):

@@ -3,8 +3,10 @@
 from typing import Any
 
 from cognizer_ros.drivers.base import Occasion, RefusedError
-from cognizer_ros.drivers.live.follower import Finding, Follower, Interpreter
+from cognizer_ros.drivers.live.finding import Finding, Interpreter
+from cognizer_ros.drivers.live.follower import Follower
 from cognizer_ros.drivers.live.inbox import Inbox
+from cognizer_ros.drivers.live.rhythm import Timestamp
 from cognizer_ros.drivers.ros.carriers import BULKY_BYTES
 from cognizer_ros.drivers.ros.freshness import Freshness
 from cognizer_ros.drivers.ros.graph import DISCOVERY_S, Graph
@@ -33,7 +35,7 @@ class TopicFollower(Follower[Arrival]):
         common: str = "",
         type_name: str = "",
     ) -> None:
-        super().__init__(timeout_s)
+        super().__init__(timeout_s, keys.period)
         self.keys, self.graph, self.gauge = keys, graph, keys.gauge()
         self._common, self._type_name = common, type_name or keys.type
         self._publishers: list[Any] = []
@@ -44,6 +46,10 @@ class TopicFollower(Follower[Arrival]):
 
     def listen(self) -> Inbox[Arrival]:
         return self.topic.readers.open()
+
+    def number(self, item: Arrival) -> tuple[bytes | None, int] | None:
+        is_attributable = item.sender or len(self._publishers) == 1
+        return (item.sender, item.sequence) if item.sequence and is_attributable else None
 
     def silence(self) -> str | None:
         topic = self.topic
@@ -67,6 +73,11 @@ class TopicFollower(Follower[Arrival]):
             )
         return freshness.objection(arrival, stamp_of(arrival.message))
 
+    def timestamp(self, arrival: Arrival, freshness: Freshness, stamp: float | None) -> Timestamp:
+        if self.keys.shared and len(self._publishers) > 1:  # each may have a clock of its own
+            return Timestamp(self.topic.name, arrival.at, arrival.at)
+        return freshness.timestamp(self.topic.name, arrival, stamp)
+
     def note(self, *remarks: str) -> str:
         is_by_receipt = self.keys.stamps == "receipt"
         parts = (*remarks, "timed by receipt" * is_by_receipt, self.topic.type_name)
@@ -82,6 +93,7 @@ class Age(TopicFollower):
                 raise RefusedError("its messages have no stamp; use 'read: rate'", arrival.raw)
             age = self.gauge.value(round(freshness.age_s(arrival, stamp), 6), "s")
             bulky = len(arrival.raw) > BULKY_BYTES
-            return Finding(age, lambda: arrival.raw, self.note(), bulky=bulky)
+            timestamp = self.timestamp(arrival, freshness, None)  # an old stamp is what it measures
+            return Finding(age, lambda: arrival.raw, self.note(), "", bulky, (timestamp,))
 
         return interpret

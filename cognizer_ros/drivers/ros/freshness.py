@@ -3,6 +3,8 @@
 import time
 
 from cognizer_ros.drivers.base import Occasion, RefusedError
+from cognizer_ros.drivers.live.finding import IrrelevantError
+from cognizer_ros.drivers.live.rhythm import Timestamp
 from cognizer_ros.drivers.ros.clock import GraphClock
 from cognizer_ros.drivers.ros.times import AHEAD_S, age_of
 from cognizer_ros.drivers.ros.topic import Arrival
@@ -27,7 +29,7 @@ class Freshness:
     ) -> RefusedError | None:
         """Why it is too old, if it is. Raises where its stamp cannot be placed in time."""
         if arrival.at < self._asked_at + self._margin_s:
-            return RefusedError("nothing came after the request and its latency", arrival.raw)
+            return IrrelevantError("nothing came after the request and its latency", arrival.raw)
         if stamp is None or self.by_receipt:
             return None
         age_s = self.age_s(arrival, stamp, ahead_s)
@@ -41,6 +43,14 @@ class Freshness:
         if self._start(stamp) != self._wall:
             arrived = self._clock.simulated_now() or 0.0
         return age_of(stamp, arrived, ahead_s, arrival.raw)
+
+    def timestamp(self, stream: str, arrival: Arrival, stamp: float | None) -> Timestamp:
+        """Place a message in its source's own time: by its stamp, or else by its publication."""
+        if not stamp or self.by_receipt:
+            return Timestamp(stream, arrival.at, arrival.sent_at or arrival.at)
+        if self._start(stamp) != self._wall:
+            return Timestamp(stream, arrival.at, stamp, simulated_now=self._clock.simulated_now)
+        return Timestamp(stream, arrival.at, stamp, arrival.sent_at)
 
     def _start(self, stamp: float) -> float:
         starts = (start for start in (self._wall, self._simulated) if start is not None)

@@ -38,6 +38,8 @@ class Graph:
         self.namespace = node.get_namespace()
         self.outlets: dict[str, Any] = {}
         """By topic, whichever device they belong to."""
+        self.driven_until: dict[str, float] = {}
+        """By topic: when a velocity was last commanded on it, or infinity while one is."""
         self._joined_at = self._recovering_until = time.monotonic()
         self._topics: dict[tuple[str, bool], Topic] = {}
         self._clients: dict[tuple[str, Any], Any] = {}
@@ -65,7 +67,13 @@ class Graph:
         while self.age_s < SETTLE_S:
             known = {name for name, _ in self.node.get_topic_names_and_types()}
             if self.age_s > _LEAST_SETTLE_S and topics <= known:
-                return
+                break
+            deadline.sleep(POLL_S)
+        self.await_clock(deadline)
+
+    def await_clock(self, deadline: Deadline) -> None:
+        """A node on simulated time subscribes to /clock, whose publisher may be found later."""
+        while self.age_s < DISCOVERY_S and self.clock.is_expected():
             deadline.sleep(POLL_S)
 
     def topic(self, name: str, *, latched: bool = False) -> Topic:

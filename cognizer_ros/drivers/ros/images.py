@@ -4,11 +4,12 @@ from dataclasses import replace
 from functools import partial
 
 from cognizer_ros.drivers.base import Occasion, RefusedError, keeping
-from cognizer_ros.drivers.live.follower import Finding, Interpreter
+from cognizer_ros.drivers.live.finding import Finding, Interpreter
 from cognizer_ros.drivers.ros.carriers import calibration_beside
 from cognizer_ros.drivers.ros.followers import TopicFollower
 from cognizer_ros.drivers.ros.graph import Graph
 from cognizer_ros.drivers.ros.observe_schema import RosObserve
+from cognizer_ros.drivers.ros.times import stamp_of
 from cognizer_ros.drivers.ros.topic import Arrival
 from cognizer_ros.drivers.vision.codes import Optics
 from cognizer_ros.drivers.vision.frame import DECODERS, Frame, as_file
@@ -39,10 +40,10 @@ class Camera(TopicFollower):
             image = arrival.message
             with keeping(arrival.raw):
                 frame = DECODERS[kind](image)
-            found = look(frame, partial(as_file, image, frame))
-            return (
-                replace(found, note=self.note(found.note)) if isinstance(found, Finding) else found
-            )
+            if isinstance(found := look(frame, partial(as_file, image, frame)), RefusedError):
+                return found
+            timestamp = self.timestamp(arrival, freshness, stamp_of(image))
+            return replace(found, note=self.note(found.note), timestamps=(timestamp,))
 
         return interpret
 

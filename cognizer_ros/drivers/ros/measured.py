@@ -8,11 +8,13 @@ from typing import Any
 
 from cognizer_ros.core.si import parse_unit
 from cognizer_ros.drivers.base import Deadline, Occasion, RefusedError, Sample
-from cognizer_ros.drivers.live.follower import Finding, Interpreter
+from cognizer_ros.drivers.live.finding import Finding, Interpreter, IrrelevantError
 from cognizer_ros.drivers.live.gauge import SI
+from cognizer_ros.drivers.live.rhythm import Timestamp
 from cognizer_ros.drivers.ros.carriers import BULKY_BYTES
 from cognizer_ros.drivers.ros.extractors import Extracted, Result
 from cognizer_ros.drivers.ros.followers import TopicFollower
+from cognizer_ros.drivers.ros.freezing import FreezeDetector
 from cognizer_ros.drivers.ros.freshness import Freshness
 from cognizer_ros.drivers.ros.times import stamp_of
 from cognizer_ros.drivers.ros.topic import Arrival, Topic
@@ -47,6 +49,8 @@ class _Rivals:
 
 class _Measured(TopicFollower):
     _census_taken = False
+    _moved_at: float | None = None
+    """As of the latest read. The watch of an `until` begins before its motion."""
 
     @abstractmethod
     def extractor(self, freshness: Freshness | None) -> Callable[[Arrival], Result]:
@@ -67,6 +71,7 @@ class _Measured(TopicFollower):
                 self.topic.connect(self._type_name)
 
     def sense(self, occasion: Occasion, deadline: Deadline) -> Sample:
+        self._moved_at = occasion.moved_at if self._may_freeze else None
         give_up_at = time.monotonic() + _THAW_S
         while (sample := super().sense(occasion, deadline)).doubt:
             if occasion.watch or time.monotonic() > give_up_at:
@@ -74,8 +79,8 @@ class _Measured(TopicFollower):
         return sample
 
     def interpreter(self, occasion: Occasion) -> Interpreter[Arrival]:
-        extract = self.extractor(self.freshness(occasion))
-        moved_at = occasion.moved_at if self._may_freeze else None
+        extract = self.extractor(freshness := self.freshness(occasion))
+        moved_at, has_frozen = self._moved_at, self._freeze_check()
         has_census = (self.keys.joint or self.keys.transform) and not self._census_taken
         census_ends_at = time.monotonic() + _CENSUS_S if has_census else 0.0
 
@@ -83,12 +88,18 @@ class _Measured(TopicFollower):
             nonlocal moved_at
             try:
                 if isinstance(found := extract(arrival), RefusedError):
-                    return RefusedError(str(found), arrival.raw)
+                    return type(found)(str(found), arrival.raw)
             except RefusedError as error:
                 raise RefusedError(str(error), arrival.raw) from None
             if len(self._publishers) > 1 and arrival.at < census_ends_at:
                 return RefusedError("it fell silent while its publishers were being counted")
             self._census_taken = True
+            if has_frozen(arrival, found.signature):
+                raise RefusedError(
+                    f"possibly frozen: it stopped changing in mid-motion ({found.value}); "
+                    "if it does that when it stalls, say 'steady: true'",
+                    arrival.raw,
+                )
             doubt = "" if self.keys.steady else found.doubt
             if moved_at and all(found.signature == each for each in self._signatures(moved_at)):
                 doubt = "possibly frozen: it has repeated itself exactly since before the command"
@@ -96,9 +107,36 @@ class _Measured(TopicFollower):
                 moved_at = None
             doubt += f" ({found.value}); if it does that at rest, say 'steady: true'" * bool(doubt)
             note, bulky = self.note(found.note), len(arrival.raw) > BULKY_BYTES
-            return Finding(found.value, lambda: arrival.raw, note, doubt, bulky)
+            timestamps = found.timestamps or (
+                self.timestamp(arrival, freshness, stamp_of(arrival.message)),
+            )
+            return Finding(found.value, lambda: arrival.raw, note, doubt, bulky, timestamps)
 
         return interpret
+
+    def _freeze_check(self) -> Callable[[Arrival, object], bool]:
+        """Return a test, for each new message, of whether it froze while a velocity was sent."""
+        detector, driven = FreezeDetector(), self.graph.driven_until
+
+        def driven_until() -> float:
+            return max(driven.copy().values(), default=0.0)
+
+        if (moved_at := self._moved_at) and moved_at < (ended_at := driven_until()):
+            extract = self.extractor(None)
+            for arrival in [
+                each for each in self.topic.history.copy() if moved_at < each.at < ended_at
+            ]:
+                with suppress(RefusedError):
+                    if isinstance(found := extract(arrival), Extracted):
+                        detector.add(arrival.at, found.signature)
+
+        def has_frozen(arrival: Arrival, signature: object) -> bool:
+            if not self._moved_at:
+                return False
+            detector.add(arrival.at, signature)
+            return detector.has_frozen(self._moved_at, min(arrival.at, driven_until()))
+
+        return has_frozen
 
     def _signatures(self, since: float) -> Iterator[object]:
         """From the last one ahead of `since`. Lazily, for a live source differs at once."""
@@ -125,7 +163,7 @@ class InMessage(_Measured):
         def extract(arrival: Arrival) -> Result:
             # On a common topic, the stamps of messages about other things are not our concern.
             if name and isinstance(absent := self._absent(arrival), RefusedError):
-                return absent
+                return IrrelevantError(str(absent))
             if name and freshness:
                 rivals.hear(name, arrival)
                 rivals.require_none([name])
@@ -156,6 +194,7 @@ class Transform(_Measured):
         reference, frame = (name.lstrip("/") for name in self.keys.transform)
         tree, rivals, static, known = FrameTree(), _Rivals(), self._static(), 0
         objections: dict[str, RefusedError | None] = {}
+        timestamps: dict[str, Timestamp] = {}
 
         def extract(arrival: Arrival) -> Result:
             nonlocal known
@@ -165,10 +204,16 @@ class Transform(_Measured):
                 known = len(constants)
                 for link in (link for each in constants for link in each.message.transforms):
                     tree.add(link, static=True)
+            renewed = set()
             for link in arrival.message.transforms:
                 tree.add(link, static=False)
-                objections[link.child_frame_id.lstrip("/")] = _stale(arrival, link, freshness)
-            for child in {link.child_frame_id.lstrip("/") for link in arrival.message.transforms}:
+                child = link.child_frame_id.lstrip("/")
+                renewed.add(child)
+                objections[child] = _stale(arrival, link, freshness)
+                if freshness:
+                    stream = f"the transform of {child}"
+                    timestamps[child] = freshness.timestamp(stream, arrival, stamp_of(link))
+            for child in renewed:
                 rivals.hear(child, arrival)
             if (path := tree.path(reference, frame)) is None:
                 return RefusedError(f"no transforms lead from {reference} to {frame}")
@@ -176,8 +221,11 @@ class Transform(_Measured):
             if stale := next((child for child in path if objections.get(child)), None):
                 return RefusedError(f"{stale}: {objections[stale]}")
             pose = tree.pose(reference, frame, path)
+            if renewed.isdisjoint(path):
+                return IrrelevantError(f"no link between {reference} and {frame} was renewed")
             value = self.gauge.value(round(pose[str(self.keys.field)], 9), SI)
-            return Extracted(value, signature=pose)
+            used = tuple(timestamps[child] for child in path if child in timestamps)
+            return Extracted(value, signature=pose, timestamps=used)
 
         return extract
 

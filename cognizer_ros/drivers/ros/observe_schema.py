@@ -3,9 +3,9 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from cognizer_ros.core.errors import InputError, suggest
 from cognizer_ros.core.si import parse_amount
@@ -21,14 +21,14 @@ _POSE_FIELDS = {
     **dict.fromkeys(("x", "y", "z", "distance"), "m"),
     **dict.fromkeys(("roll", "pitch", "yaw"), "rad"),
 }
-_STAMPED = " topic stamps latency "
+_STAMPED = " topic stamps latency period "
 _OWN_TOPIC = _STAMPED + "type shared "
 _READS = {
     "rate": Kind("read: rate", "topic read", "type shared window", "Hz"),
-    "age": Kind("read: age", "topic read", "type shared", "s"),
+    "age": Kind("read: age", "topic read", "type shared period", "s"),
     "publishers": Kind("read: publishers", "topic read", unit=""),
     "subscribers": Kind("read: subscribers", "topic read", unit=""),
-    "nearest": Kind("read: nearest", "topic read", _OWN_TOPIC + "sector steady", "m"),
+    "nearest": Kind("read: nearest", "topic read", _OWN_TOPIC + "sector frame steady", "m"),
 }
 _BY_KEY = {
     "joint": Kind("a joint", "joint", _STAMPED + "field scale steady"),
@@ -54,7 +54,9 @@ class RosObserve(CameraObserve):
     window: PositiveSeconds = 1.0
     """Over which a rate is counted."""
     sector: tuple[str, str] | None = None
-    """Of a scan, counter-clockwise, such as [-20 deg, 20 deg]."""
+    """Of a scan, counter-clockwise from the robot's front, such as [-20 deg, 20 deg]."""
+    frame: Annotated[Label, AfterValidator(lambda name: name.lstrip("/"))] | None = None
+    """The frame that the sector is in, if not the robot's base_link or base_footprint."""
     camera_info: RosName | None = None
     """Its topic, if that is not beside the image's."""
     joint: Label | None = None
@@ -110,6 +112,8 @@ class RosObserve(CameraObserve):
     def vet(self) -> None:
         super().vet()
         self.span()
+        if self.frame is not None and not self.sector:
+            raise InputError("'frame' says which frame a sector is in. Add 'sector', or remove it.")
         if self.field:
             parse_path(self.field)
         if self.transform and len({frame.lstrip("/") for frame in self.transform}) == 1:

@@ -1,14 +1,15 @@
 """Picks what sets a control."""
 
+import re
 from typing import Protocol
 
 from rclpy.serialization import serialize_message
 
-from cognizer_ros.core.devices import Control
+from cognizer_ros.core.devices import Control, Description
 from cognizer_ros.core.settings import Setting
 from cognizer_ros.drivers.base import Deadline, Progress, RefusedError
 from cognizer_ros.drivers.ros.act_schema import RosAct
-from cognizer_ros.drivers.ros.commands import fill_in
+from cognizer_ros.drivers.ros.commands import fill_in, require_stoppable
 from cognizer_ros.drivers.ros.goals import GoalOutlet
 from cognizer_ros.drivers.ros.graph import Graph
 from cognizer_ros.drivers.ros.interfaces import load_type
@@ -21,17 +22,22 @@ class Outlet(Protocol):
     def progress(self) -> Progress: ...
 
     def known_at_rest(self) -> None:
-        """Its device has started cleanly, so no process before this one left it running."""
+        """Its device has started cleanly, so no process before this one left it running.
+
+        Raises `UnstoppableError` if the graph already shows that the control cannot be used.
+        """
 
 
-def make_outlet(control: Control, keys: RosAct, graph: Graph, timeout_s: float) -> Outlet:
+def make_outlet(control: Control, keys: RosAct, graph: Graph, device: Description) -> Outlet:
+    timeout_s = device.timeout_s
     if keys.action:
         return GoalOutlet(control.name, keys, graph, timeout_s)
     if not keys.topic:
         return _ServiceOutlet(keys, graph, timeout_s)
     name = graph.resolve(keys.topic)
     outlet: TopicOutlet = graph.outlets.setdefault(name, TopicOutlet(name, graph, timeout_s))
-    outlet.add(control, keys)
+    guarded = {word for each in device.interlocks for word in re.findall(r"\w+", each.check)}
+    outlet.add(control, keys, is_interlocked=control.name in guarded)
     return outlet
 
 
@@ -47,6 +53,7 @@ class _ServiceOutlet:
         ):
             raise RefusedError(f"nothing serves {name}")
         kind = load_type(type_name)
+        require_stoppable(kind.Request(), keys, name)
         request = fill_in(kind.Request(), keys, setting.value)
         answer = graph.call(kind, name, request, self._timeout_s, deadline)
         raw: bytes = serialize_message(answer)
@@ -60,4 +67,10 @@ class _ServiceOutlet:
         return Progress.STEADY
 
     def known_at_rest(self) -> None:
-        pass
+        keys, graph = self._keys, self._graph
+        for name in map(graph.resolve, [keys.service] if keys.service else keys.services.values()):
+            try:
+                kind = load_type(graph.service_type(name) or "")
+            except RefusedError:  # the command will say so
+                continue
+            require_stoppable(kind.Request(), keys, name)

@@ -10,6 +10,7 @@ from cognizer_ros.drivers.live.schema import READS_AT_ONCE
 from cognizer_ros.drivers.ros.act_schema import RosAct
 from cognizer_ros.drivers.ros.driver import RosDriver
 from cognizer_ros.drivers.ros.observe_schema import RosObserve
+from cognizer_ros.drivers.ros.sharing import require_whole_messages
 from cognizer_ros.files.device_schema import DeviceSection, Identifier
 from cognizer_ros.files.schema import PositiveSeconds
 
@@ -32,4 +33,5 @@ class RosSection(DeviceSection):
         return observe.read is None and observe.topic in commanded
 
     def make_driver(self, description: Description) -> Driver:
+        require_whole_messages(self.act)
         return RosDriver(self.observe, self.act, description)

@@ -9,6 +9,7 @@ from cognizer_ros.drivers.ros.graph import Graph
 from cognizer_ros.drivers.ros.measured import InMessage, Transform
 from cognizer_ros.drivers.ros.observe_schema import RosObserve
 from cognizer_ros.drivers.ros.queries import Query
+from cognizer_ros.drivers.ros.sectors import Sector
 from cognizer_ros.drivers.ros.vitals import Count, Rate
 
 
@@ -26,7 +27,9 @@ def make_source(keys: RosObserve, graph: Graph, timeout_s: float) -> Source:
     if keys.read == "age":
         return Age(*shared)
     if keys.read in ("publishers", "subscribers"):
-        return Count(keys, graph)
+        return Count(*shared)
+    if keys.sector:
+        return Sector(*shared)
     if carrier := carrier_of(keys):
         source = InMessage(*shared, carrier.common, carrier.type_name)
         source.extract = carrier.extract

@@ -20,6 +20,8 @@ from cognizer_ros.drivers.ros.interfaces import load_type
 
 _LINGER_S = 1.0
 _HISTORY_PERIOD_S, _HISTORY = 0.1, 1200
+_DEPTH, _BULKY_DEPTH = 4000, 60
+"""Enough for a stall of seconds. KEEP_ALL would make a reliable publisher wait for us."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,10 @@ class Arrival:
     sequence: int | None
     went_back_s: float
     """By how much its stamp is older than that of the message before."""
+    sent_at: float | None
+    """When it was published, on its publisher's clock."""
+    sender: bytes | None
+    """Identifies its publisher. Jazzy does not tell."""
 
     @cached_property
     def message(self) -> Any:
@@ -100,7 +106,7 @@ class Topic:
         self._drop()
         self._kind, self.type_name = load_type(type_name), type_name
         qos = QoSProfile(
-            depth=5 if is_bulky(type_name) else 200,
+            depth=_BULKY_DEPTH if is_bulky(type_name) else _DEPTH,
             reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if durable else DurabilityPolicy.VOLATILE,
         )
@@ -127,11 +133,18 @@ class Topic:
             whole, nano = struct.unpack_from("<iI" if raw[1] & 1 else ">iI", raw, 4)
             stamp = whole + nano / 1e9
             went_back_s, self._last_stamp = max(0.0, (self._last_stamp or stamp) - stamp), stamp
-        sequence = info.get("publication_sequence_number")
-        arrival = Arrival(raw, self._kind, time.monotonic() - queued_s, sequence, went_back_s)
-        bulky = len(raw) > BULKY_BYTES
-        self.readers.deliver(arrival, bulky=bulky)
-        if self._keeps_history and not bulky and (self._latched or self._is_due(arrival)):
+        arrival = Arrival(
+            raw,
+            self._kind,
+            time.monotonic() - queued_s,
+            info.get("publication_sequence_number"),
+            went_back_s,
+            sent_at=info["source_timestamp"] / 1e9 or None,
+            sender=(info.get("publisher_gid") or {}).get("data"),
+        )
+        self.readers.deliver(arrival, len(raw))
+        is_small = len(raw) <= BULKY_BYTES
+        if self._latched or (self._keeps_history and is_small and self._is_due(arrival)):
             self.history.append(arrival)
 
     def _is_due(self, arrival: Arrival) -> bool:

@@ -15,9 +15,18 @@ class FrameTree:
         self._links: dict[str, tuple[Any, bool]] = {}
         """By child: its transform, and whether that is static."""
         self._parents: dict[str, set[str]] = {}
+        self.turning: set[str] = set()
+        """The children of the links whose rotation has been seen to change."""
+
+    @property
+    def frames(self) -> set[str]:
+        return set(self._parents).union(*self._parents.values())
 
     def add(self, link: Any, *, static: bool) -> None:
         child = link.child_frame_id.lstrip("/")
+        earlier, _ = self._links.get(child, (link, static))
+        if not static and earlier.transform.rotation != link.transform.rotation:
+            self.turning.add(child)
         self._links[child] = link, static
         self._parents.setdefault(child, set()).add(link.header.frame_id.lstrip("/"))
 
@@ -28,12 +37,17 @@ class FrameTree:
             return None
         return up[: up.index(common)] + down[: down.index(common)]
 
-    def pose(self, reference: str, frame: str, path: list[str]) -> dict[str, float]:
+    def matrix(self, reference: str, frame: str, path: list[str]) -> NDArray[Any]:
+        """Return the homogeneous transform from coordinates in `frame` to those in `reference`."""
         if twice := [child for child in path if len(self._parents[child]) > 1]:
             raise RefusedError(f"ambiguous: the frame {twice[0]} has more than one parent")
+        inverse = np.linalg.inv(self._from_top(reference, path))
+        return np.asarray(inverse @ self._from_top(frame, path))
+
+    def pose(self, reference: str, frame: str, path: list[str]) -> dict[str, float]:
+        pose = self.matrix(reference, frame, path)
         if all(self._links[child][1] for child in path):
             raise RefusedError("latched: the transform is static, so nothing measures it")
-        pose = np.linalg.inv(self._from_top(reference, path)) @ self._from_top(frame, path)
         x, y, z = map(float, pose[:3, 3])
         return {"x": x, "y": y, "z": z, "distance": math.hypot(x, y, z)} | euler(pose.tolist())
 

@@ -3,14 +3,17 @@
 import re
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 
 import cv2
 
 from cognizer_ros.drivers.base import Deadline, Occasion, RefusedError, UnreachableError
-from cognizer_ros.drivers.live.follower import Finding, Follower, Interpreter
+from cognizer_ros.drivers.live.finding import Finding, Interpreter
+from cognizer_ros.drivers.live.follower import Follower
 from cognizer_ros.drivers.live.inbox import Inbox, Readers
+from cognizer_ros.drivers.live.rhythm import Timestamp
 from cognizer_ros.drivers.vision.frame import Frame
 from cognizer_ros.drivers.vision.reading import CameraReading
 from cognizer_ros.drivers.vision.schema import DEFAULT_LATENCY_S, CameraObserve
@@ -24,6 +27,9 @@ class Shot:
     frame: Frame
     asked_at: float
     """When the device was asked for it, which is when the one before had come."""
+    received_at: float
+    number: int
+    """Counts every frame that the device gave, also one that could not be decoded."""
 
 
 class Capture:
@@ -35,6 +41,7 @@ class Capture:
         self._readers: Readers[Shot] = Readers()
         self._lock = threading.Lock()
         self._running = False
+        self._numbers = count()
 
     def listen(self) -> Inbox[Shot]:
         with self._lock:
@@ -94,21 +101,26 @@ class Capture:
             asked_at = time.monotonic()
             if not device.grab():
                 return f"camera {self.name} has stopped sending frames"
+            received_at, number = time.monotonic(), next(self._numbers)
             if asked_at >= warm_at and not self._readers.idle_s():
                 decoded, pixels = device.retrieve()
                 if decoded:
-                    self._readers.deliver(Shot(Frame(pixels), asked_at), bulky=True)
+                    shot = Shot(Frame(pixels), asked_at, received_at, number)
+                    self._readers.deliver(shot, pixels.nbytes)
         return ""
 
 
 class CaptureFollower(Follower[Shot]):
     def __init__(self, capture: Capture, keys: CameraObserve) -> None:
-        super().__init__(capture.timeout_s)
+        super().__init__(capture.timeout_s, keys.period)
         self._capture, self._reading = capture, CameraReading(keys)
         self._latency_s = DEFAULT_LATENCY_S if keys.latency is None else keys.latency
 
     def listen(self) -> Inbox[Shot]:
         return self._capture.listen()
+
+    def number(self, item: Shot) -> tuple[str, int]:
+        return self._capture.name, item.number
 
     def silence(self) -> str:
         return self._capture.problem or f"camera {self._capture.name} sent no frame"
@@ -124,6 +136,9 @@ class CaptureFollower(Follower[Shot]):
         def interpret(shot: Shot) -> Finding | RefusedError:
             if shot.asked_at < fresh_from:
                 return RefusedError("no frame came that was taken after the request")
-            return look(shot.frame, shot.frame.encoded)
+            if isinstance(found := look(shot.frame, shot.frame.encoded), RefusedError):
+                return found
+            timestamp = Timestamp(self._capture.name, shot.received_at, shot.received_at)
+            return replace(found, timestamps=(timestamp,))
 
         return interpret

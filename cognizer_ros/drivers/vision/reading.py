@@ -7,7 +7,7 @@ import numpy as np
 from cognizer_ros.core.settings import Value
 from cognizer_ros.core.si import parse_amount
 from cognizer_ros.drivers.base import Occasion, RefusedError
-from cognizer_ros.drivers.live.follower import Finding
+from cognizer_ros.drivers.live.finding import Finding
 from cognizer_ros.drivers.vision import codes, measures
 from cognizer_ros.drivers.vision.frame import Frame
 from cognizer_ros.drivers.vision.schema import POSE, CameraObserve, plugins

@@ -32,7 +32,7 @@ POSE = {
 }
 _COLOURS = (*HUES, "white", "black")
 _DICTIONARY = r"[4-7]x[4-7]_(50|100|250|1000)|aruco_original|apriltag_(16h5|25h9|36h10|36h11)"
-_ANY = "read region latency "
+_ANY = "read region latency period "
 CAMERA_READS = {
     "mean": Kind("read: mean", takes=_ANY + "scale"),
     "sharpness": Kind("read: sharpness", takes=_ANY, unit=""),
