@@ -1,6 +1,7 @@
 """Runs generated tasks on subjects with memory, and prints the figures of docs/oracle.md."""
 
 import argparse
+import gc
 import json
 import multiprocessing
 import sys
@@ -46,10 +47,13 @@ def summarise(outcomes):
     for group in sorted({outcome.group for outcome in outcomes}):
         clear, left = undecided(outcomes, group)
         share = len(left) / max(1, len(clear))
-        print(f"{group}: {len(left)} of {len(clear)} clear episodes are inconclusive ({share:.2%})")
+        members = [outcome for outcome in outcomes if outcome.group == group]
+        unclear = sum(not outcome.expected for outcome in members) / len(members)
+        print(f"{group}: {len(members)} episodes, of which {unclear:.1%} are not clear")
+        print(f"  {len(left)} of {len(clear)} clear episodes are inconclusive ({share:.2%})")
         for reason, count in Counter(outcome.reason for outcome in left).most_common(5):
             seed = next(outcome.seed for outcome in left if outcome.reason == reason)
-            print(f"  {count}, such as seed {seed}: {reason}")
+            print(f"    {count}, such as seed {seed}: {reason}")
     for kind in (*KINDS, RESUMED_REFUTED):
         seeds = [o.seed for o in outcomes if kind in o.findings or kind in o.remarks]
         print(f"| {kind} | {len(seeds)} | {' '.join(map(str, seeds[:8]))}")
@@ -116,6 +120,7 @@ def main():
         show(options.number, **how)
         return
     outcomes, seeds = [], range(options.first, options.first + options.number)
+    gc.set_threshold(50_000)  # An episode makes many short-lived objects.
     with multiprocessing.Pool(options.processes) as pool:
         for outcome in pool.imap(partial(outcome_of, **how), seeds, 1 if how["real"] else 20):
             outcomes.append(outcome)

@@ -49,6 +49,10 @@ class Episode:
         return Subject(traits or self.traits, self.rig, self.left_behind)
 
     @property
+    def has_tripping_supply(self):
+        return self.traits.trips_after_s < math.inf
+
+    @property
     def settings(self):
         """What each control is at before the run."""
         resting = {c.name: "open" if c.safe == HOLD else c.safe for c in self.rig.controls.values()}
@@ -71,7 +75,7 @@ def draw(seed, *, real=False):
     episode.settle_all = rng.random() < 0.45
     episode.repair = rng.random() < (0.7 if any(u.remedy for u in task.units()) else 0.1)
     use = rng.random()
-    episode.stored = real or use < 0.09
+    episode.stored = real or use < 0.07
     if not real and use < 0.03:
         episode.interrupted_at, episode.repair = rng.random(), False
     elif not real and use < 0.06:
@@ -436,6 +440,10 @@ class _Writer:
             claim.for_s = scale * rng.choice((0.5, 1.0, 2.0))
         if kind > 0.5:
             claim.eventually_s = 2.0 if self._real else rng.choice((0.3, 0.5, 1.0, 2.0))
+            # An engineer leaves the instruments time to see it.
+            channels = (c for q in claim.quantities for c in self._rig.channels_of[q])
+            reading_s = sum(map(self._rig.reading_s, channels))
+            claim.eventually_s = max(claim.eventually_s, round(5 * reading_s, 1))
 
     def _assumption(self, name, parent, depth=0):
         rng = self._rng
@@ -535,7 +543,7 @@ class _Writer:
         low, high = min(r[0] for r in ranges) - margin, max(r[1] for r in ranges) + margin
         if self._chance(0.04) and term.form != "spread":  # The limit asks too much of any board.
             low, high = high, high + 4 * margin
-        elif self._chance(0.01) and term.unit:  # The limit lies within the accuracy.
+        elif self._chance(0.005) and term.unit:  # The limit lies within the accuracy.
             low += margin + self._rig.accuracy[term.quantity]
         sides = {"min": "low", "max": "high", "spread": "high"}.get(term.form)
         sides = sides or rng.choice(("both", "both", "both", "low"))

@@ -29,6 +29,7 @@ class Trace:
     """Of a resumed run, the log up to the interruption."""
     is_cut: bool = False
     """The run was interrupted, and not resumed."""
+    is_real: bool = False
     audit: list = field(default_factory=list)
     error: str = ""
 
@@ -84,7 +85,7 @@ def judge(episode, trace):
         failures = [outcome.findings.pop(kind, "") for kind in (FALSE_REFUTED, FALSE_FAILURE)]
         if failures[0]:
             outcome.remarks[RESUMED_REFUTED] = failures[1] or failures[0]
-    elif episode.traits.trips_after_s < float("inf"):
+    elif episode.has_tripping_supply:
         outcome.group = "tripping supply"
     outcome.verdict = trace.report["verdict"]
     if outcome.verdict == OPEN:
@@ -147,8 +148,9 @@ def _findings(episode, trace, rounds):
     settings = _settings_after(episode.settings, trace.history)
     keys = {"settle_all": episode.settle_all, "is_verified": report["verdict"] == VERIFIED}
     if trace.first_part is None:
-        # A supply that trips, or an instrument that is late, may end a run at any point.
-        is_cut = trace.is_cut or (report["verdict"] == OPEN and episode.traits.trips_after_s < 99)
+        # A supply that trips, or a computer that stalls, may end a run at any point.
+        is_exposed = trace.is_real or episode.has_tripping_supply
+        is_cut = trace.is_cut or (is_exposed and report["verdict"] == OPEN)
         return findings | judge_log(rig, allowed, settings, trace.log, is_cut=is_cut, **keys)
     first = keys | {"is_verified": False, "is_cut": True}
     findings |= judge_log(rig, allowed, settings, trace.first_part, **first)

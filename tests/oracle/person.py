@@ -100,7 +100,7 @@ class Person:
             return False
         if claim.name == RECORD:
             has_all_run = all(each.name in statuses for each in self._task.claims)
-            return has_all_run and not self._has_surely_failed
+            return has_all_run and (self._task.any_order or not self._has_surely_failed)
         return all(name in passing or statuses.get(name) == PASSED for name in claim.after)
 
     def _visit(self, numbers):
@@ -173,7 +173,7 @@ class Person:
         rig, result, began = self._rig, self._result, self._now
         claims = [self._steps[number].claim for number in numbers]
         lag_s = self._reading_s(self._all_read(claims)) + rig.slack_s * (1 + len(claims))
-        ends, gates_end, action_ends = {}, began, began
+        ends, gates_end, watches_end, action_ends = {}, began, began, began
         for number, claim in zip(numbers, claims, strict=True):
             step = self._steps[number]
             if not self._may_run(step) and (claim.after or claim.name == RECORD):
@@ -194,10 +194,11 @@ class Person:
                     late = max(late, gates_end) + lag_s
                 answer, end = self._watch(claim, claims, early, late, before)
             else:
-                end = (early, max(late, gates_end) + lag_s)
+                end = (early, max(late, gates_end, watches_end) + lag_s)
                 answer = self._read(step, *end, before)
             ends[claim.name] = end
             gates_end = max(gates_end, end[1]) if claim.gate else gates_end
+            watches_end = max(watches_end, end[1]) if claim.watch_s else watches_end
             action_ends = end[1] if claim.do else action_ends
             if self._has_tripped(began, *end):
                 result.suspect.add(number)

@@ -51,7 +51,7 @@ def run_episode(episode, *, with_order=True):
         command = partial(_cognizer, folder, domain)
         options = ["--repair"] * episode.repair + ["--all"] * episode.settle_all
         run = command("run", "task.yaml", "--rig=rig.yaml", f"--namespace={namespace}", *options)
-        trace = Trace(log=instruments.log())
+        trace = Trace(log=instruments.log(), is_real=True)
         with suppress(ValueError):
             trace.report = printed if "claims" in (printed := json.loads(run.stdout)) else None
         is_as_reported = trace.report and run.returncode == _STATUS[trace.report["verdict"]]
@@ -147,8 +147,10 @@ def _robot(instruments, device, now, namespace, domain):
         message.point.y = instruments.read(device, "travel", now(), at_once=True)[0]
         publisher.publish(message)
 
-    def obey(twist):
-        instruments.set("speed", round(twist.linear.x, 4), now())
+    def obey(twist, info):
+        # A command counts from its arrival, however late this thread comes to it.
+        waited_s = (time.time_ns() - info["received_timestamp"]) / 1e9
+        instruments.set("speed", round(twist.linear.x, 4), now() - waited_s)
 
     node.create_timer(_ROBOT_PERIOD_S, publish)
     node.create_subscription(Twist, "cmd_vel", obey, 10)

@@ -95,9 +95,12 @@ class Task:
                 written = ({} if claim.gate else self.given) | claim.given
                 written |= dict(zip(claim.sweep, point, strict=True))
                 steps.append(Step(claim, written, rig.safe | written, number == len(points)))
-        if self.record:
-            done = max((n for n, step in enumerate(steps) if step.claim.do), default=0)
-            if any(step.state == steps[-1].state for step in steps[done:-1]):
+        if self.record and not self.any_order:
+            # The record is taken on the way, if the task comes by behind its gates and actions.
+            ahead = [n for n, step in enumerate(steps) if step.claim.do or step.claim.gate]
+            if any(
+                step.state == steps[-1].state for step in steps[max(ahead, default=-1) + 1 : -1]
+            ):
                 steps.pop()
         return steps
 
@@ -121,12 +124,16 @@ class Task:
     def document(self, rig, *, with_order=True):
         terms = [term for unit in self.units() if unit.check for term in unit.check.terms]
         terms += self.check.terms if self.check else ()
+        given, params = _settings(self.given, rig), {}
+        if "limit" in given:
+            params["most_current"], given["limit"] = given["limit"], "most_current"
         return _present(
             goal=self.goal,
             budget="600 s",
             order=self.any_order and with_order and "any",
             let=any(term.form == "power" for term in terms) and {"power": "vin * iin"},
-            given=_settings(self.given, rig),
+            params=params,
+            given=given,
             needs=self.needs,
             permit=_settings(self.permit, rig),
             claims={claim.name: _claim(claim, rig) for claim in self.claims},

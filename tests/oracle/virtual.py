@@ -62,10 +62,10 @@ class _Wire(Port):
 
     def receive(self, deadline, until=float("-inf")):
         clock, replies, data = self._clock, self._replies, b""
-        if (wait_s := min(POLL_S, until - clock.time)) > 0:
+        if until > clock.time:
             deadline.check(self.heard)
-            due_at = replies[0][0] if replies else float("inf")
-            clock.time = max(clock.time, min(due_at, clock.time + wait_s))
+            due_at = replies[0][0] if replies else clock.time + POLL_S
+            clock.time = max(clock.time, min(due_at, until, deadline.at))
         while replies and replies[0][0] <= clock.time:
             data += replies.popleft()[1]
         self.heard += data
