@@ -57,8 +57,8 @@ class Preflight(Workload):
             f"devices: {{base: {{driver: ros, observe: {{{', '.join(looks)}}}, act: {{{act}}}}}}}"
         )
 
-    def task(self):
-        lines = ["patterns: []", "claims:"]
+    def task(self, *, any_order=False):
+        lines = [f"order: {'any' if any_order else 'written'}", "patterns: []", "claims:"]
         for name, (_, _, low, high) in self.looks.items():
             unit = UNITS.get(name, " Hz" * name.startswith("rate"))
             lines.append(f"  {name}: {low}{unit} <= {name} <= {high}{unit}")

@@ -120,7 +120,9 @@ class Workload:
                 relay["choices"][c.quantity] = f"relay {c.quantity}"
         return json.dumps({"devices": devices}, indent=1)
 
-    def task(self):
+    def task(self, *, any_order=False):
+        """The claims are written grouped by load, as the grouped peers have them."""
+
         def written(claim):
             keys = {"check": f"{claim.low} V <= {claim.key[0]} <= {claim.high} V"}
             keys |= {"given": {"amps": claim.amps}} if self.controls else {}
@@ -129,6 +131,7 @@ class Workload:
 
         # No patterns, since no peer looks for causes that it was not told of.
         top = {"budget": "600 s", "patterns": [], "given": POWER if self.controls else {}}
+        top |= {"order": "any"} if any_order else {}
         claims = {claim.name: written(claim) for claim in self.claims}
         return json.dumps(top | {"claims": claims}, indent=1)
 
