@@ -62,7 +62,9 @@ def play(workload, task, boards):
     with tempfile.TemporaryDirectory() as folder, closing(Ledger(Path(folder))) as ledger:
         for each in boards:
             settings = {}
-            drivers = {name: _Instrument(name, channels, each.values, settings) for name in rig.devices}
+            drivers = {
+                name: _Instrument(name, channels, each.values, settings) for name in rig.devices
+            }
             bench = VirtualBench(rig, drivers, VirtualClock())
             bench.delay = lambda call: LINK_S
             attempt = Attempt(ledger, request, request.bind(rig), bench.describe())

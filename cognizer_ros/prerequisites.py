@@ -62,7 +62,7 @@ def require_loadable_ros() -> None:
     if not (middleware := os.environ.get("RMW_IMPLEMENTATION")) or "rclpy" in sys.modules:
         return
     folders = os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)
-    if any(os.path.exists(Path(folder, f"lib{middleware}.so")) for folder in folders):
+    if any(os.access(Path(folder, f"lib{middleware}.so"), os.R_OK) for folder in folders):
         return
     import subprocess
 

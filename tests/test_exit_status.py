@@ -74,7 +74,7 @@ def test_a_reader_that_has_left_does_not_change_the_status(shell):
     os.close(reading)
     expected = {RUN: 0, RUN.replace("passes", "fails"): 1, "yield --store store": 0}
     expected |= {"schema rig": 0, "--help": 0, "check absent.yaml": 2}
-    with open(writing, "wb") as pipe:
+    with os.fdopen(writing, "wb") as pipe:
         found = {words: shell(f"{words} 2>&1", stdout=pipe).returncode for words in expected}
     assert found == expected
 
@@ -114,3 +114,16 @@ main()
         process.communicate(b"!", timeout=60)
     assert process.returncode == 70
     eventually(lab.is_safe)
+
+
+@pytest.mark.parametrize(("inside", "status"), [("hang()", 3), ("pass", 0)])
+def test_the_verdicts_status_is_given_even_if_leaving_ros_hangs(inside, status):
+    program = f"""
+import ctypes, time
+from cognizer_ros.cli.native_exit import exiting_after
+hang = ctypes.PyDLL(None).pause  # holds the GIL, as Fast DDS does
+with exiting_after(1, 3):
+    {inside}
+time.sleep(1.5)
+"""
+    assert subprocess.run([sys.executable, "-c", program], timeout=60).returncode == status

@@ -9,7 +9,7 @@ import click
 
 from cognizer_ros.cli.complaints import complain
 from cognizer_ros.cli.native_exit import overriding_native_exit
-from cognizer_ros.cli.streams import guard_streams, lost_output
+from cognizer_ros.cli.streams import allowing_for_lost_output, guard_streams, lost_output
 from cognizer_ros.core.errors import CognizerError, SolverLostError
 from cognizer_ros.core.exit_status import ExitStatus
 from cognizer_ros.prerequisites import economise_memory, explaining_imports, memory_advice
@@ -20,8 +20,9 @@ class StatusGroup(click.Group):
 
     def main(self, *arguments: Any, **options: Any) -> NoReturn:
         guard_streams()
+        options["standalone_mode"] = False
         try:
-            status = super().main(*arguments, **options | {"standalone_mode": False}) or 0
+            status: int = super().main(*arguments, **options) or 0
         except click.ClickException as error:
             error.show()
             status = ExitStatus.BAD_INPUT
@@ -31,9 +32,7 @@ class StatusGroup(click.Group):
             status = _told(error, as_json=False)
         if loss := lost_output():
             complain(loss, as_json=False)
-            if status not in (ExitStatus.UNSAFE, ExitStatus.FAULT):
-                status = ExitStatus.BAD_INPUT
-        sys.exit(status)
+        sys.exit(allowing_for_lost_output(status))
 
 
 def exit_with(work: Callable[[], int | None], *, as_json: bool = False) -> NoReturn:

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from cognizer_ros.api import Session
 from cognizer_ros.cli.looping import run_each_unit
+from cognizer_ros.cli.native_exit import exiting_after
 from cognizer_ros.cli.output import print_result
 from cognizer_ros.cli.showing import for_people, live_tree
+from cognizer_ros.cli.streams import allowing_for_lost_output
 from cognizer_ros.core.exit_status import ExitStatus
 from cognizer_ros.core.report import Report, Verdict, Watcher
 from cognizer_ros.drivers.person.question import Attendant
@@ -17,6 +19,8 @@ from cognizer_ros.nodes.collector import keep_what_is_loaded
 from cognizer_ros.nodes.signals import stop_requests
 from cognizer_ros.reports.keyboard import Keyboard
 
+_LEAVING_S = 15
+"""For leaving ROS once the result is out. Device processes that outlast it end by themselves."""
 _STATUS = {
     Verdict.VERIFIED: ExitStatus.OK,
     Verdict.REFUTED: ExitStatus.REFUTED,
@@ -59,10 +63,14 @@ def run_and_show(
             return exit_status(report)
 
         with closing(session):
-            if not loop:
-                return run(request)
-            session.prepare(request)
-            return run_each_unit(request, run, keyboard, stop_requested, as_json=as_json)
+            if loop:
+                session.prepare(request)
+                status = run_each_unit(request, run, keyboard, stop_requested, as_json=as_json)
+            else:
+                status = run(request)
+            with exiting_after(_LEAVING_S, allowing_for_lost_output(status)):
+                session.close()
+            return status
 
 
 def exit_status(report: Report) -> ExitStatus:

@@ -9,6 +9,8 @@ import os
 import sys
 from typing import Any, TextIO
 
+from cognizer_ros.core.exit_status import ExitStatus
+
 
 class _Descriptor(io.FileIO):
     """Keeps the first error, and drops whatever is written after it."""
@@ -45,16 +47,21 @@ def lost_output() -> str:
     return f"standard output cannot be written: {failure.strerror}."
 
 
+def allowing_for_lost_output(status: int) -> int:
+    """Return the status to end with. A result that nobody could read is no verdict."""
+    is_graver = status in (ExitStatus.UNSAFE, ExitStatus.FAULT)
+    return ExitStatus.BAD_INPUT if lost_output() and not is_graver else status
+
+
 def _guarded(stream: TextIO | None, number: int, errors: str) -> TextIO:
     if stream is None:
         # It was closed. Writing must still fail, and no port or ledger may be given its number.
         os.dup2(os.open(os.devnull, os.O_RDONLY), number)
         os.set_inheritable(number, True)
+    is_buffered = stream and not (stream.line_buffering or getattr(stream, "write_through", False))
     return io.TextIOWrapper(
         io.BufferedWriter(_Descriptor(number, "w", closefd=False)),
         encoding=stream.encoding if stream else None,
         errors=errors,
-        line_buffering=not stream
-        or stream.line_buffering
-        or getattr(stream, "write_through", False),
+        line_buffering=not is_buffered,
     )

@@ -90,7 +90,7 @@ class Actuator:
                 taken_at, is_safe = station.clock.now(), station.rig.is_safe(setting)
                 ends_at = motions.now(control.name) + seconds if seconds else None
                 if isinstance(request, Intervene) and request.settle_later:
-                    station.settle_within(control.settle_s if is_safe else 0.0)
+                    station.settle_within(control.name, control.settle_s if is_safe else 0.0)
                 elif not seconds:
                     deadline.sleep(control.settle_s)
                 station.acknowledge(setting, request.holder, taken_at)

@@ -82,8 +82,8 @@ class Station:
         """Takes what the rig shares with other processes, or says why it cannot."""
         self.identities = IdentityCheck()
         self.motions = Motions(rig, clock)
-        self.settled_at = float("-inf")
-        """Nothing leaves safe before then, since a control is still on its way there."""
+        self._settled_at: dict[str, float] = {}
+        """By control on its way to safe: the time before which no other control leaves safe."""
         self._journal, self._note, self._together = journal, note, together
         self._aside, self._restart = aside, restart
         self._lock = threading.Lock()
@@ -221,7 +221,8 @@ class Station:
         with self._lock:
             now = self.clock.now()
             if not self.rig.is_safe(setting):
-                return self.settled_at - now
+                others = (at for name, at in self._settled_at.items() if name != setting.control)
+                return max(others, default=now) - now
             allowed_at = self._interlocks.allowed_at(setting, now)
         return allowed_at - now if allowed_at < math.inf else 0.0
 
@@ -237,9 +238,9 @@ class Station:
             self._commanded.pop(setting.control, None)
             self.motions.begin(setting, holder)
 
-    def settle_within(self, seconds: float) -> None:
+    def settle_within(self, control: str, seconds: float) -> None:
         with self._lock:
-            self.settled_at = max(self.settled_at, self.clock.now() + seconds)
+            self._settled_at[control] = self.clock.now() + seconds
 
     def acknowledge(self, setting: Setting, holder: str, taken_at: float) -> None:
         with self._lock:

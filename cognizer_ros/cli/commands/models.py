@@ -17,7 +17,11 @@ from cognizer_ros.cli.exiting import exit_with
     "--save", type=options.PATH, metavar="FILE", help="Keep the translation as a new task file."
 )
 @click.option(
-    "--permit", "permits", multiple=True, metavar="CONTROL", help="One that a remedy may set."
+    "--permit",
+    "permits",
+    multiple=True,
+    metavar="CONTROL",
+    help="One that an experiment or a remedy may set.",
 )
 @click.option("--budget", metavar="TIME", help="For translating and measuring. Default: 60s.")
 @options.accept
