@@ -12,14 +12,18 @@ from cognizer_ros.prerequisites import explaining_imports
 with explaining_imports():
     from cognizer_ros.core.errors import CognizerError, InputError
     from cognizer_ros.core.exit_status import ExitStatus
+    from cognizer_ros.core.rig import Rig
     from cognizer_ros.files.document import Document
     from cognizer_ros.files.requesting import make_request
     from cognizer_ros.files.rig_file import read_rig
     from cognizer_ros.models.choice import Model
     from cognizer_ros.nodes.network import is_networked, join_network
     from cognizer_ros.nodes.topology import command, processes
+    from cognizer_ros.runtime.interlocks import interlocked_settling_s
 
 Given = Mapping[str, str]
+_KILL_AFTER_S = 5.0
+"""The launch's own default, from its SIGTERM to its SIGKILL."""
 _OPTIONAL = {
     "task": "path of a task file; the launch then ends with its verdict",
     "budget": "such as 20s; replaces the task's own",
@@ -58,7 +62,11 @@ def describe_launch(
             raise InputError(
                 "no rig was given. Add rig:=FILE, or network:=true for a solver alone."
             )
-        run = _run_command(given, rig)  # a bad rig or task fails the launch itself
+        written = read_rig(Document.load(rig)).rig if rig else None
+        run = _run_command(given, written)  # a bad rig or task fails the launch itself
+        # The launch must not kill what is still waiting for an interlock in order to make safe.
+        settling_s = interlocked_settling_s(written) if written else 0.0
+        patience = str(float(given.get("sigkill_timeout", _KILL_AFTER_S)) + settling_s)
         model, store = Model.of(given["model"], given["model_url"]), path_of(given, "store")
         commands = processes(rig, given["namespace"], store, sim_time=simulated, model=model)
         parts = (
@@ -67,7 +75,9 @@ def describe_launch(
             ("task", run, _end),
         )
         return [
-            ExecuteProcess(cmd=cmd, name=name, output="screen", on_exit=on_exit)
+            ExecuteProcess(
+                cmd=cmd, name=name, output="screen", on_exit=on_exit, sigkill_timeout=patience
+            )
             for name, cmd, on_exit in parts
             if cmd
         ]
@@ -96,8 +106,7 @@ def describe_launch(
     )
 
 
-def _run_command(given: Given, rig: Path | None) -> list[str] | None:
-    written = read_rig(Document.load(rig)).rig if rig else None
+def _run_command(given: Given, written: Rig | None) -> list[str] | None:
     if (task := path_of(given, "task")) is None:
         if spare := [name for name in _OPTIONAL if given[name]]:
             raise InputError(f"'{spare[0]}' is about a task. Add task:=FILE.")
