@@ -271,3 +271,23 @@ def test_a_source_that_freezes_in_mid_motion_and_goes_on_stamping_gives_no_value
     expected = freezes and not keys
     assert ("in mid-motion" in reasons(samples)) == expected
     assert ("in mid-motion" in device.read("q").reason) == expected
+
+
+def test_a_guard_is_refused_if_its_source_arrives_late(robot):
+    robot.publish("heat", Temperature(temperature=20.0), at=lambda: time.time() - 1)
+    device = robot.device("q: {topic: heat, field: temperature}")
+    assert "after its stamps" in eventually(lambda: device.read("q", watch="w", mark=True).reason)
+
+
+def test_a_sample_of_a_late_source_waits_for_what_was_measured_after_the_request(robot):
+    began_at = time.time()
+    measured = lambda _: Temperature(temperature=time.time() - 0.5 - began_at)  # noqa: E731
+    robot.publish("heat", measured, at=lambda: time.time() - 0.5)
+    device = robot.device("q: {topic: heat, field: temperature, period: 100 ms}")
+    eventually(lambda: device.read("q", watch="w").value)
+
+    def lag_s():
+        asked_at, seen = time.time() - began_at, device.read("q", watch="w")
+        return seen.unbroken and [asked_at - float(seen.value)]
+
+    assert eventually(lag_s)[0] < 0.2

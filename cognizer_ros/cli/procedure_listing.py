@@ -60,12 +60,15 @@ class _Listing:
                 formulas += task.record
             read = (q for unit in units for q in unit.quantities)
             yield from self._route([*read, *(q for f in formulas for q in f.expression.quantities)])
-        away = [name for name in reversed(task.named) if name in self._commanded]
+        last = visits[-1].state.settings if visits else ()
+        away = [each.control for each in reversed(last) if each.control in self._commanded]
         names = dict.fromkeys([*(n for n in self._commanded if n in self._rig.routing), *away])
         safing = tuple(s for s in self._rig.safe(names) if self._commanded[s.control] != s)
         if safing:
             ordered = in_safe_order(self._commanded, safing, self._rig)
-            yield f"  at the end, or when anything stops it: {show_settings(ordered)}"
+            yield f"  at the end: {show_settings(ordered)}"
+        if self._commanded:
+            yield "  if anything stops it sooner, all that it has set goes back to safe, in reverse"
 
     def _enter(self, label: str, state: State) -> Iterator[str]:
         rig, commanded = self._rig, self._commanded
@@ -85,18 +88,19 @@ class _Listing:
             yield f"      interlock '{interlock}' forbids the way in, so the run ends here"
 
     def _claims(self, units: list[Unit], state: State) -> Iterator[str]:
-        plain = []
+        plain, waiting = [], []
         for unit in units:
             if unit.do:
                 yield f"      {self._action(unit.do, state)}"
             if unit.gate:
                 yield f"      gate: {_claim(unit)}. Nothing more is set unless it passes"
             elif unit.timing or unit.after:
-                yield f"      check: {_claim(unit)}"
+                waiting.append(f"      check: {_claim(unit)}")
             else:
                 plain.append(unit.name)
         if plain:
-            yield f"      check: {listed(plain, _MOST_LISTED)}"
+            yield f"      check{' at once' * bool(waiting)}: {listed(plain, _MOST_LISTED)}"
+        yield from waiting
 
     def _action(self, action: Action, state: State) -> str:
         settings = action_steps(self._commanded, state, action, None, self._rig).settings
@@ -166,19 +170,21 @@ def _diagnosis(task: Task, rig: Rig) -> Iterator[str]:
         yield f"roles for patterns: {listed(told, _MOST_LISTED)}"
 
 
-def _written_diagnosis(unit: Unit, *, is_claim: bool = False) -> Iterator[str]:
-    if not is_claim:
+def _written_diagnosis(unit: Unit, *, is_claim: bool = False, gated: bool = False) -> Iterator[str]:
+    """Under a gate that has failed, nothing is set or done."""
+    gated |= unit.gate
+    if not (is_claim or gated):
         swept = (f"{axis[0].control} = {', '.join(s.shown for s in axis)}" for axis in unit.sweep)
         if settings := "; ".join(filter(None, (show_settings(unit.given), *swept))):
             yield f"set {settings}, to check '{unit.name}'"
         if unit.do:
             yield f"do {_described(unit.do)}, to check '{unit.name}'"
-    if unit.remedy:
+    if unit.remedy and not gated:
         yield f"with --repair, set {show_settings(unit.remedy)} for '{unit.name}', and start over"
     if unit.ask:
         yield f"with --repair, make safe and ask \"{unit.ask}\" for '{unit.name}', and start over"
     for assumption in unit.assumes:
-        yield from _written_diagnosis(assumption)
+        yield from _written_diagnosis(assumption, gated=gated)
 
 
 def _permit(permit: Permit, rig: Rig) -> str:

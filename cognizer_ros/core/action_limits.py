@@ -33,6 +33,8 @@ def bounded(action: Action, rig: Rig) -> Action:
     ]
     if slow := next((c for c in waited_for if c.is_goal or c.settle_s), None):
         hint = "Write it last." if slow.max_time_s else f"Write it ahead of {motions[0].name}."
+        if sum(bool(each.is_goal or each.settle_s) for each in motions) > 1:
+            hint = "Move it into the claim's 'given'."
         raise InputError(
             f"{motions[0].name} would run unwatched while {slow.name} takes its time. {hint}"
         )

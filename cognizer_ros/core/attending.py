@@ -24,7 +24,8 @@ async def attend(claim: Obligation, trial: Trial, inquiry: Inquiry) -> Trial:
     settled_s = await Reach(claim, trial.state)
     if isinstance(settled_s, Unavailable):
         return replace(trial, blocked=settled_s)
-    key, now_s, held_s = occasion(), await Pause(0.0), settled_s + claim.timing.hold_s
+    key, now_s = occasion(), await Pause(0.0)
+    held_s = _hold_began_s(claim, settled_s, now_s, inquiry) + claim.timing.hold_s
     if claim.timing.watch_s:
         start_s = max(held_s, _turn_began_s(claim, trial, settled_s, now_s, inquiry))
         trial = await Watch(claim, trial, start_s, inquiry).run(now_s)
@@ -36,6 +37,14 @@ async def attend(claim: Obligation, trial: Trial, inquiry: Inquiry) -> Trial:
         trial = await gather(trial, lambda t: Weighing(claim, t, inquiry).wanted())
     inquiry.attended[key] = trial
     return trial
+
+
+def _hold_began_s(claim: Obligation, settled_s: float, now_s: float, inquiry: Inquiry) -> float:
+    """A `hold` counts from the start of its visit, or from the end of those that it is `after`."""
+    if claim.unit.after and claim.unit.timing.hold_s:
+        return now_s
+    stay = inquiry.world.stay
+    return max(settled_s, stay.began_s) if stay else settled_s
 
 
 def _turn_began_s(

@@ -1,5 +1,7 @@
 """Taking the bench to a claim's state, when the written order allows it."""
 
+from dataclasses import replace
+
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.needs import Enter
 from cognizer_ros.core.obligation import Obligation
@@ -11,8 +13,9 @@ async def enter(claim: Obligation, point: Point, inquiry: Inquiry) -> Unavailabl
     """Wait until `claim` may be checked at `point`. Under `order: any` the planner sees to it."""
     state, unit = inquiry.state(claim, point), claim.unit
     if (number := inquiry.visit_of(claim, point)) is None:
-        return await enter_to_diagnose(claim, state, inquiry, anew=bool(unit.do or unit.gate))
-    return await enter_visit(Enter(claim, state, number, anew=bool(unit.do)), inquiry)
+        anew = bool(unit.do or unit.gate or point.repeat)
+        return await enter_to_diagnose(claim, state, inquiry, anew=anew)
+    return await enter_visit(Enter(claim, state, number), inquiry)
 
 
 async def enter_visit(need: Enter, inquiry: Inquiry) -> Unavailable | None:
@@ -21,6 +24,8 @@ async def enter_visit(need: Enter, inquiry: Inquiry) -> Unavailable | None:
     assert need.visit is not None
     if not procedure or (stay and stay.visit == need.visit):
         return None
+    if need.visit and procedure.visits[need.visit - 1].anew:
+        need = replace(need, anew=True)
     if not (obstacle := await need):
         procedure.reached = need.visit
     elif not need.is_passive:

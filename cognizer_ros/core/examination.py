@@ -7,6 +7,7 @@ from cognizer_ros.core.acting import perform, without_acting
 from cognizer_ros.core.admission import admit
 from cognizer_ros.core.attending import attend
 from cognizer_ros.core.entering import enter
+from cognizer_ros.core.failures import change_since_failure, is_unexplained
 from cognizer_ros.core.gathering import gather, gather_now
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.needs import All, Read
@@ -35,7 +36,13 @@ async def check(claim: Obligation, inquiry: Inquiry, *, past_failure: bool = Fal
         return admit(claim, [replayed], inquiry)
     if outcome := await _inherited(claim, inquiry):
         return outcome
+    if objection := await change_since_failure(claim, inquiry):
+        return not_run(objection)
     outcome = await _measure(claim, inquiry, past_failure=past_failure)
+    if outcome.failed and not claim.parent:
+        inquiry.failures[claim.key] = outcome, inquiry.procedure
+    elif outcome.passed and is_unexplained(claim, inquiry):
+        return not_run("it failed earlier, and no remedy explains that")
     is_off_the_path = inquiry.inherited and inquiry.inherited.has_left_the_path
     if is_off_the_path and outcome.passed and not (claim.parent or claim.unit.gate):
         return admit(claim, [replace(t, blocked=_OFF_THE_PATH) for t in outcome.trials], inquiry)

@@ -52,6 +52,10 @@ class Inquiry:
     turns: Turns = field(default_factory=Turns)
     requested: set[Settings] = field(default_factory=set)
     """The remedies that a person has been asked for."""
+    remedied: list[Obligation] = field(default_factory=list)
+    """The claims whose remedies are in force."""
+    failures: dict[Key, tuple[Outcome, Procedure | None]] = field(default_factory=dict)
+    """By written claim, its latest failure and the pass in which that came."""
     regated: set[int] = field(default_factory=lambda: {0})
     """The revisions by a person after which the gates have been seen to."""
     kept: dict[tuple[Key, Point], Kept] = field(default_factory=dict)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice, pairwise
 
 from cognizer_ros.core.obligation import Key, Obligation
 from cognizer_ros.core.outcome import Trial
@@ -15,10 +17,17 @@ class Visit:
 
     state: State
     steps: list[tuple[Obligation, Point]] = field(default_factory=list)
+    anew: bool = False
+    """It shares no reading with the visit before it, even if that is to the same state."""
 
     @property
     def acts(self) -> bool:
         return bool(self.steps and self.steps[0][0].unit.do)
+
+    @property
+    def waits(self) -> bool:
+        """Whether time must pass in it, so that some of its readings are old by its end."""
+        return any(claim.timing or claim.unit.after for claim, _ in self.steps)
 
     @property
     def has_gate(self) -> bool:
@@ -59,10 +68,27 @@ class Procedure:
         self.has_held_back = False
         self.trials: dict[tuple[Key, Point, int], Trial] = {}
         """By claim, point and revision. A visit that is over cannot be measured again."""
+        self.changes: dict[Key, str] = {}
+        """By failed claim that was looked at again: how the subject differs by now, if it does."""
 
     def number_of(self, claim: Obligation, point: Point) -> int | None:
         """Return the visit in which a written claim is checked, or `None` for any other claim."""
         return self._numbers.get((claim.key, point))
+
+    def moves_on_after(self, claim: Obligation) -> bool:
+        """Return whether anything is set or done behind a written claim's last visit."""
+        return self._numbers[claim.key, claim.breadth[-1]] < self._last_move
+
+    @cached_property
+    def _last_move(self) -> int:
+        pairs = enumerate(pairwise(self.visits), 2)
+        return max((n for n, (a, b) in pairs if b.acts or b.state != a.state), default=0)
+
+    def has_same_path(self, other: "Procedure", claim: Obligation) -> bool:
+        """Return whether both passes go through the same states, up to a claim's last visit."""
+        count = self._numbers[claim.key, claim.breadth[-1]]
+        pairs = islice(zip(self.visits, other.visits, strict=False), count)
+        return all(own.state == theirs.state for own, theirs in pairs)
 
     def resume_behind(self, past: Collection[Key]) -> None:
         """Let the run leave out the visits of the claims that it takes over."""
@@ -94,8 +120,10 @@ class Procedure:
     def _add(self, claim: Obligation, point: Point, state: State) -> None:
         last = self.visits[-1] if self.visits else None
         # The whole is checked after the claims, and a `do` after all that is written before it.
-        if not last or last.state != state or last.acts or claim.unit.do or claim is self.whole:
-            self.visits.append(Visit(state))
+        if not last or last.state != state or claim.unit.do or last.steps[-1][0] is claim:
+            self.visits.append(Visit(state, anew=bool(last or claim.unit.do)))
+        elif last.acts or claim is self.whole:
+            self.visits.append(Visit(state, anew=last.waits))
         self.visits[-1].steps.append((claim, point))
         self._numbers[claim.key, point] = len(self.visits)
 

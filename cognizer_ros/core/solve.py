@@ -99,7 +99,9 @@ async def _diagnose(chain: Chain, inquiry: Inquiry, claim: Obligation, failure: 
     """A failure becomes a smaller problem; an absence of evidence does not."""
     if claim.depth >= inquiry.policy.depth:
         return
-    if await solve(child_of(claim, failure), inquiry) and not _is_step(claim, inquiry):
+    # What was read as a watch began says nothing about the moment at which it failed.
+    question = claim.measured_after(next(inquiry.occasions)) if claim.timing.watch_s else claim
+    if await solve(child_of(question, failure), inquiry) and not _is_step(claim, inquiry):
         # The child answered a narrower question, so the unit is checked in its own wording.
         await settle(chain, inquiry, claim)
 

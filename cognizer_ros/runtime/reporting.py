@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import reduce
 
 from cognizer_ros.core.admission import assemble
 from cognizer_ros.core.comparisons import comparisons
@@ -82,7 +83,7 @@ class Reporter:
         return tuple(self._claim(self._changed.pop(id_), None) for id_ in ids)
 
     def report(self, ending: Ending) -> Report:
-        task, objective = self._inquiry.task, self.tree.objective
+        task, world, objective = self._inquiry.task, self._inquiry.world, self.tree.objective
         whole = assemble([branch.outcome for branch in objective])
         counted = (r.standing for r in whole.evidence or self.readings)
         branches = self.tree.branches.values()
@@ -109,7 +110,9 @@ class Reporter:
             spent_s=ending.spent_s,
             safing_s=ending.safing_s,
             cost_s=self._quote(objective, wanted),
-            settings=overlay(task.given, self._inquiry.world.overrides),
+            settings=reduce(
+                overlay, (world.overrides, *world.claim_overrides.values()), task.given
+            ),
             params=task.params,
             subject=task.subject,
             meta=task.meta,

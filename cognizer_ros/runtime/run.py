@@ -262,6 +262,7 @@ class Run:
 
     def _repair(self, repair: Repair) -> None:
         self._world.apply(self._inquiry.remedy_of(repair.claim), repair.claim.given)
+        self._inquiry.remedied.append(repair.claim)
         self._note(Repaired(repair.claim))
         for waiting in self._everything_waiting():
             self._answer(waiting, None if waiting is repair else _OUTDATED)

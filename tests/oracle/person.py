@@ -88,7 +88,9 @@ class Person:
         """Return the numbers of the steps, with neighbours in one state together."""
         visits = []
         for number, step in enumerate(self._steps):
-            if number and not step.claim.do and step.state == self._steps[number - 1].state:
+            last = self._steps[number - 1]
+            is_again = step.claim.do or step.claim is last.claim
+            if number and not is_again and step.state == last.state:
                 visits[-1].append(number)
             else:
                 visits.append([number])
@@ -182,13 +184,10 @@ class Person:
             if not claim.check:
                 continue
             waits = [ends[name] for name in claim.after if name in ends]
-            early = max([began + claim.hold_s, *(end[0] for end in waits)])
-            late = max([early, action_ends + claim.hold_s, *(end[1] for end in waits)])
-            if claim.name in ends:  # It is the same point of a sweep again.
-                late = max(late, ends[claim.name][1] + claim.hold_s)
+            waits = [*ends.values()] if claim.name == WHOLE else waits
+            early = max([began, *(end[0] for end in waits)]) + claim.hold_s
+            late = max([action_ends, *(end[1] for end in waits)]) + claim.hold_s
             late += self._routing_wait_s(claim, claims)
-            if claim.name == WHOLE:
-                late = max([late, *(end[1] for end in ends.values())])
             if claim.watch_s:
                 if self._is_routed(claim):
                     late = max(late, gates_end) + lag_s

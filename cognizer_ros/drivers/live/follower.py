@@ -82,6 +82,8 @@ class Follower(ABC, Generic[Item]):
             stalled_s += max(0.0, time.monotonic() - polled_at - 2 * POLL_S)
             dropped = watch.inbox.count_dropped()
             watch.read(items, deadline)
+            if items:
+                watch.require_younger_than(self.timeout_s + stalled_s)
             if dropped:
                 raise RefusedError(f"gap: {dropped:,} of its messages did not fit the backlog")
 

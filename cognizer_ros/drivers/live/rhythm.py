@@ -25,6 +25,13 @@ class Timestamp:
     """On the source's own clock, where it sends a message later than it makes it."""
     simulated_now: Callable[[], float | None] | None = None
     """Reads the clock of `made_at`, if that is a simulation's, which may run slow or pause."""
+    age_s: float = 0.0
+    """How old its stamp was on arrival."""
+
+    @property
+    def taken_at(self) -> float:
+        """The moment that it speaks of, on the steady clock."""
+        return self.received_at - self.age_s
 
 
 class Rhythm:
@@ -78,6 +85,12 @@ class Rhythm:
             return False
         simulated = latest.simulated_now() if latest.simulated_now else None
         return simulated is None or simulated - latest.made_at > self.allowance_s
+
+    def describe_lag(self) -> str:
+        return (
+            f"stale: {self.latest.stream} arrives {self.latest.age_s:.2g} s after its stamps. "
+            "If it is the clocks that differ, say 'stamps: receipt'"
+        )
 
     def describe_gap(self, length_s: float) -> str:
         hint = "" if self._is_declared else ". If it has no regular period, give it a 'period'"

@@ -75,8 +75,9 @@ class Watch(Generic[Item]):
         return (
             self.has_values
             and all(r.period_s is not None if self.is_guard else r.is_judged for r in rhythms)
-            and all(r.latest.received_at >= asked_at - r.allowance_s for r in rhythms)
-            and any(r.latest.received_at >= asked_at - (r.period_s or 0.0) for r in rhythms)
+            and not (self.is_guard and any(r.latest.age_s > r.allowance_s for r in rhythms))
+            and all(r.latest.taken_at >= asked_at - r.allowance_s for r in rhythms)
+            and any(r.latest.taken_at >= asked_at - (r.period_s or 0.0) for r in rhythms)
         )
 
     def require_punctual(self, now: float) -> None:
@@ -84,6 +85,14 @@ class Watch(Generic[Item]):
         for rhythm in self._rhythms.values():
             if rhythm.is_overdue(now):
                 raise RefusedError(rhythm.describe_gap(now - rhythm.latest.received_at))
+            if rhythm.period_s is not None and rhythm.latest.age_s > rhythm.allowance_s:
+                raise RefusedError(rhythm.describe_lag())
+
+    def require_younger_than(self, limit_s: float) -> None:
+        """Raise if a stream's latest message was older than that when it came."""
+        for rhythm in self._rhythms.values():
+            if rhythm.latest.age_s > limit_s:
+                raise RefusedError(rhythm.describe_lag())
 
     def sample(self, *, unbroken: bool) -> Sample:
         """Hand over the values since the last sample."""
@@ -117,7 +126,7 @@ class Watch(Generic[Item]):
         self.objection = None
         self._keep(result)
         for timestamp in result.timestamps:
-            self._first_at = self._first_at or timestamp.received_at
+            self._first_at = self._first_at or timestamp.taken_at
             if (rhythm := self._rhythms.get(timestamp.stream)) is None:
                 self._rhythms[timestamp.stream] = Rhythm(timestamp, self._period_s)
             elif gap_s := rhythm.add(timestamp):

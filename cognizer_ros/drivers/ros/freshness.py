@@ -39,18 +39,21 @@ class Freshness:
 
     def age_s(self, arrival: Arrival, stamp: float, ahead_s: float = AHEAD_S) -> float:
         """On whichever clock its stamp belongs to."""
-        arrived = self._wall + arrival.at - self._asked_at
-        if self._start(stamp) != self._wall:
-            arrived = self._clock.simulated_now() or 0.0
-        return age_of(stamp, arrived, ahead_s, arrival.raw)
+        return age_of(stamp, self._arrived(arrival, stamp), ahead_s, arrival.raw)
 
     def timestamp(self, stream: str, arrival: Arrival, stamp: float | None) -> Timestamp:
         """Place a message in its source's own time: by its stamp, or else by its publication."""
         if not stamp or self.by_receipt:
             return Timestamp(stream, arrival.at, arrival.sent_at or arrival.at)
+        age_s = max(0.0, self._arrived(arrival, stamp) - stamp)
         if self._start(stamp) != self._wall:
-            return Timestamp(stream, arrival.at, stamp, simulated_now=self._clock.simulated_now)
-        return Timestamp(stream, arrival.at, stamp, arrival.sent_at)
+            return Timestamp(stream, arrival.at, stamp, None, self._clock.simulated_now, age_s)
+        return Timestamp(stream, arrival.at, stamp, arrival.sent_at, age_s=age_s)
+
+    def _arrived(self, arrival: Arrival, stamp: float) -> float:
+        if self._start(stamp) != self._wall:
+            return self._clock.simulated_now() or 0.0
+        return self._wall + arrival.at - self._asked_at
 
     def _start(self, stamp: float) -> float:
         starts = (start for start in (self._wall, self._simulated) if start is not None)
