@@ -31,6 +31,7 @@ from cognizer_ros.drivers.serial.commands import Template
 from cognizer_ros.drivers.serial.framing import Dialect, Framer
 from cognizer_ros.drivers.serial.port import KEPT_BYTES, Port, Wiring
 from cognizer_ros.drivers.serial.replies import ReplyFormat, layout
+from cognizer_ros.drivers.serial.serial_number import SerialNumberCheck
 from cognizer_ros.drivers.stored.sheets import Sheet
 from cognizer_ros.files.document import Document
 from cognizer_ros.files.pattern_file import read_patterns
@@ -329,7 +330,8 @@ def modbus(data):
     flags, frame = (data or b"\0")[0], data[1:]
     frame += _crc(frame) * (flags >> 7)  # or hardly any would get past the checksum
     kind, wire = [*_KINDS][flags % 8 % len(_KINDS)], _Wire(frame, 1 + (flags >> 3 & 15))
-    place, driver = Place(7, kind=kind), ModbusDriver(ModbusLink(wire), 1, None, {}, {}, 0)
+    place, anyone = Place(7, kind=kind), SerialNumberCheck("", None)
+    driver = ModbusDriver(ModbusLink(wire), 1, None, anyone, {}, {}, 0)
     value = place.decode(words := driver.words(place, Deadline(wire)))
     start, held = frame[:3], frame[3:-2]
     assert start == bytes([1, 3, len(held)]) and frame[-2:] == _crc(frame[:-2])

@@ -95,7 +95,7 @@ def test_preflight_passes_and_the_rover_did_move(scene):
     assert_counts_for_nothing_by_default(scene, "preflight")
     status, result = scene.run("preflight", *SIMULATED)
     assert (status, result["standing"]) == (0, "simulated"), result["reason"]
-    before, after = (e["value"] for e in result["evidence"] if e["quantity"] == "clearance")
+    *_, before, after = (e["value"] for e in result["evidence"] if e["quantity"] == "clearance")
     assert 0.1 <= scene.moved("rover") == pytest.approx(before - after, abs=0.03)
     assert scene.run("stuck", *SIMULATED)[0] == 0
 

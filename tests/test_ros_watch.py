@@ -247,7 +247,8 @@ def test_a_drive_stops_when_the_source_of_its_until_falls_silent(robot):
     robot.node.create_timer(0.02, lambda: moving() < 4 and publisher.publish(Float64(data=0.0)))
     task = "budget: 90 s\nclaims: {on: {do: {speed: 0.1 m/s, for: 20 s, until: level > 1}, check: level < 1}}"
     status, result = robot.solve(robot.rig(f"level: {{{LEVEL}}}", SPEED, timeout="30 s"), task)
-    assert (status, result["safe"]) == (3, True) and "sent nothing new" in result["reason"]
+    assert status == 3, result
+    assert result["safe"] and "sent nothing new" in result["reason"]
     assert moving() < 100 and commands[-1].linear.x == 0
 
 

@@ -44,7 +44,7 @@ def test_patterns_say_why_it_will_not_move_where_the_task_assumes_nothing(lab, f
         "t.yaml", f"claims: {{moves: {{{do}, check: behind - before(behind) >= 20 cm}}}}"
     )
     status, result = lab.finish(lab.run_rig(RIG, task, *SIMULATED))
-    assert (status, [each["claim"] for each in result["causes"]]) == (1, [cause])
+    assert (status, [each["claim"] for each in result["causes"]]) == (1, [cause]), result["reason"]
 
 
 def test_two_robots_in_two_namespaces_see_only_their_own_devices(lab, robot):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 from unittest.mock import patch
 
+from cognizer_ros.core.rig import Rig
 from cognizer_ros.drivers.serial.line import SerialLine
 from cognizer_ros.nodes.touch_note import TouchNote
 from cognizer_ros.planning import transitions
@@ -68,6 +69,6 @@ BREAKAGES = {
     "written-at-the-end": Breakage(_written_at_the_end, "kill the solver", LOST),
     "made-safe-forwards": Breakage(_made_safe_forwards, "cancel", DISORDERED),
     "long-leases": Breakage(_long_leases, "kill the solver", LATE),
-    "others-left-alone": Breakage(_stub(transitions, "_companions", []), "cancel", UNPREPARED),
+    "others-left-alone": Breakage(_stub(Rig, "companions", ()), "cancel", UNPREPARED),
     "routes-left-closed": Breakage(_stub(transitions, "unrouting", ()), "cancel", UNPREPARED),
 }

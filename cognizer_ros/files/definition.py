@@ -9,7 +9,7 @@ from cognizer_ros.core.settings import Settings
 from cognizer_ros.files.device_schema import ActSection, DeviceSection
 from cognizer_ros.files.schema import Section
 
-_OF_A_QUANTITY = {"price", "keeps", "role", "group", "fed_by"}
+_OF_A_QUANTITY = {"accuracy", "price", "keeps", "role", "group", "fed_by"}
 _OF_A_CONTROL = {*ActSection.model_fields} - {"unit"}
 """These keys have no bearing on a value. Any other may, such as one that a plug-in adds."""
 
@@ -30,9 +30,8 @@ def definition(
         _keys(device.observe[quantity], _OF_A_QUANTITY),
         routes,
     ]
-    return hashlib.sha256(json.dumps(keys, sort_keys=True, default=_plain).encode()).hexdigest()[
-        :16
-    ]
+    text = json.dumps(keys, sort_keys=True, default=_plain)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def _keys(section: Section, left_out: set[str]) -> dict[str, Any]:
