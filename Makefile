@@ -16,7 +16,7 @@ export PATH := $(PATH):$(NGSPICE)/bin
 # Left by another ROS environment, these would put its libraries in place of ours.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE PYTHONPATH
 
-.PHONY: install demo gazebo ngspice sim lint test benchmark results campaign soak model-benchmark clean
+.PHONY: install demo gazebo ngspice sim lint test benchmark results campaign oracle soak model-benchmark clean
 
 install: $(VENV)/.installed
 
@@ -56,6 +56,10 @@ benchmark: install
 campaign: install
 	$(BIN)/python benchmarks/campaign.py virtual 10800
 	$(BIN)/python benchmarks/campaign.py real 240
+
+oracle: install
+	$(BIN)/python benchmarks/procedures.py virtual 50000 --first 100000 --processes 2
+	$(BIN)/python benchmarks/procedures.py real 300 --first 100000
 
 soak: install
 	$(BIN)/python benchmarks/soak.py bench 10000

@@ -13,7 +13,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 from oracle.generator import draw
-from oracle.judging import KINDS, RESUMED_REFUTED, judge, perform
+from oracle.judging import KINDS, judge, perform
 from oracle.person import OPEN, QUICK, REFUTED, SLOW, VERIFIED
 from oracle.subjects import Traits
 
@@ -54,8 +54,8 @@ def summarise(outcomes):
         for reason, count in Counter(outcome.reason for outcome in left).most_common(5):
             seed = next(outcome.seed for outcome in left if outcome.reason == reason)
             print(f"    {count}, such as seed {seed}: {reason}")
-    for kind in (*KINDS, RESUMED_REFUTED):
-        seeds = [o.seed for o in outcomes if kind in o.findings or kind in o.remarks]
+    for kind in KINDS:
+        seeds = [o.seed for o in outcomes if kind in o.findings]
         print(f"| {kind} | {len(seeds)} | {' '.join(map(str, seeds[:8]))}")
 
 

@@ -280,8 +280,8 @@ def test_a_pattern_that_would_have_changed_a_verdict_is_rejected_until_that_run_
 
     own = PatternFile(
         "own.yaml",
-        """patterns: {limit: {when: {role: output, unit: V}, uses: {mode: {role: mode, words: true}, supply_limit: {role: current limit, control: true, unit: A}},
-      units: {limit is high enough: {check: mode == "CV", remedy: {supply_limit: 2 A}}}}}""",
+        """patterns: {limit: {when: {role: output, unit: V}, uses: {vin: {role: input, unit: V}, mode: {role: mode, words: true}, supply_limit: {role: current limit, control: true, unit: A}},
+      units: {limit is high enough: {check: mode == "CV" or vin >= 8 V, remedy: {supply_limit: 2 A}}}}}""",
     )
     world = VirtualWorld(truth=limited)
     world.attempt(ledger, f"{PERMITTED}\ngoal: another", repair=True, patterns=(own,))
@@ -292,7 +292,7 @@ def test_a_pattern_that_would_have_changed_a_verdict_is_rejected_until_that_run_
     assert (
         pattern["contradicted_by"] == earlier["run"] and "it was verified" in pattern["objection"]
     )
-    assert not has_used_a_learned_pattern(starved(ledger))
+    assert not has_used_a_learned_pattern(starved(ledger, patterns=(TWO_STEPS,)))
 
     regime("retract", earlier["run"], "--reason", "wrong fixture")
     starved(ledger, patterns=(TWO_STEPS,))

@@ -216,3 +216,16 @@ def test_the_command_continues_a_run_that_was_killed(lab, death):
     status, result = lab.run("--accept", "simulated", "--resume", task=task)
     assert (status, lab.commands.count(("load", "CURR 0.250"))) == (0, 1) and result["resumes"]
     assert audited(lab.store, result["run"]).holds
+
+
+def test_a_failure_behind_a_path_that_cannot_be_retraced_is_no_verdict(ledger):
+    kick = "  kick: {given: {supply_voltage: 12 V}, check: vout > 4 V}\n  first:"
+    task, world = (
+        PRESSING.replace("order: any", "").replace("  first:", kick),
+        VirtualWorld(WORKSHOP),
+    )
+    killed_once(world, ledger, task, under_load(world))
+    world.truth = regulator(reference=3)
+    result = resume(world, ledger, task)
+    assert result["verdict"] == "inconclusive"
+    assert "vout = 3 V" in result["reason"] and "made safe in between" in result["reason"]

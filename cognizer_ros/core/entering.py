@@ -21,13 +21,14 @@ async def enter(claim: Obligation, point: Point, inquiry: Inquiry) -> Unavailabl
 async def enter_visit(need: Enter, inquiry: Inquiry) -> Unavailable | None:
     """Wait for one of the procedure's own visits."""
     procedure, stay = inquiry.procedure, inquiry.world.stay
-    assert need.visit is not None
-    if not procedure or (stay and stay.visit == need.visit):
+    number = need.visit
+    assert number is not None
+    if not procedure or (stay and stay.visit == number):
         return None
-    if need.visit and procedure.visits[need.visit - 1].anew:
+    if number and procedure.visits[number - 1].anew:
         need = replace(need, anew=True)
     if not (obstacle := await need):
-        procedure.reached = need.visit
+        procedure.reached = number
     elif not need.is_passive:
         procedure.stop(obstacle.reason)
     return obstacle

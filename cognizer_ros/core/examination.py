@@ -10,7 +10,7 @@ from cognizer_ros.core.entering import enter
 from cognizer_ros.core.failures import change_since_failure, is_unexplained
 from cognizer_ros.core.gathering import gather, gather_now
 from cognizer_ros.core.inquiry import Inquiry
-from cognizer_ros.core.needs import All, Read
+from cognizer_ros.core.needs import All, Pause, Read
 from cognizer_ros.core.obligation import WRITTEN, Obligation
 from cognizer_ros.core.outcome import Outcome, Trial, Unavailable, not_run
 from cognizer_ros.core.permission import forbidden
@@ -18,11 +18,6 @@ from cognizer_ros.core.read_back import confirm_settings
 from cognizer_ros.core.recording import keep_for_claim
 from cognizer_ros.core.settings import Point
 from cognizer_ros.core.weighing import Weighing
-
-_OFF_THE_PATH = Unavailable(
-    "the bench was made safe in between, which the task does not write, so a pass proves nothing",
-    attempted=True,
-)
 
 
 async def check(claim: Obligation, inquiry: Inquiry, *, past_failure: bool = False) -> Outcome:
@@ -39,14 +34,26 @@ async def check(claim: Obligation, inquiry: Inquiry, *, past_failure: bool = Fal
     if objection := await change_since_failure(claim, inquiry):
         return not_run(objection)
     outcome = await _measure(claim, inquiry, past_failure=past_failure)
+    outcome = _on_the_path(claim, outcome, inquiry)
     if outcome.failed and not claim.parent:
         inquiry.failures[claim.key] = outcome, inquiry.procedure
     elif outcome.passed and is_unexplained(claim, inquiry):
         return not_run("it failed earlier, and no remedy explains that")
-    is_off_the_path = inquiry.inherited and inquiry.inherited.has_left_the_path
-    if is_off_the_path and outcome.passed and not (claim.parent or claim.unit.gate):
-        return admit(claim, [replace(t, blocked=_OFF_THE_PATH) for t in outcome.trials], inquiry)
     return outcome
+
+
+def _on_the_path(claim: Obligation, outcome: Outcome, inquiry: Inquiry) -> Outcome:
+    """Return what is left of an outcome if a resumed run came to it by a way not written."""
+    inherited = inquiry.inherited
+    if not (inherited and inherited.has_left_the_path) or claim.parent or claim.unit.gate:
+        return outcome
+    if not outcome.is_settled or (outcome.failed and inherited.can_retrace_the_path):
+        return outcome
+    reason = (
+        f"{outcome.reason}, but the bench was made safe in between, which the task does not write"
+    )
+    doubt = Unavailable(reason, attempted=True)
+    return admit(claim, [replace(trial, blocked=doubt) for trial in outcome.trials], inquiry)
 
 
 async def _inherited(claim: Obligation, inquiry: Inquiry) -> Outcome | None:
@@ -84,6 +91,9 @@ async def _require_effect(claim: Obligation, trial: Trial, inquiry: Inquiry) -> 
     last = [each.key for each in procedure.claims if each.key in inherited.past][-1:]
     if [claim.key] != last or await enter(claim, trial.point, inquiry):
         return
+    if inherited.can_retrace_the_path:  # the subject must have had as long to warm up
+        done = (each for each in procedure.claims if each.key in inherited.past and not each.gated)
+        await Pause(sum(each.waiting_s for each in done))
     now = {**trial.subjects, **inquiry.trial(claim, trial.point).subjects}
     again = Trial(trial.point, trial.state, now)
     again = await gather(again, lambda t: Weighing(claim, t, inquiry).wanted())

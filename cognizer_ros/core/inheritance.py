@@ -23,6 +23,8 @@ class Inheritance:
     """Numbered from 1. Their epochs are over."""
     has_left_the_path: bool = False
     """The bench was away from safe at the last `do`, so making it safe was a step not written."""
+    can_retrace_the_path: bool = False
+    """Up to the last `do` it stayed in one state, so that going back there restores the subject."""
 
     def has_begun(self, unit: Unit) -> bool:
         return unit.do is not None and (unit.name, show_settings(unit.do.settings)) in self.begun

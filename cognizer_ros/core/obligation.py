@@ -41,6 +41,12 @@ class Obligation:
         return replace(unit.timing, hold_s=max(unit.timing.hold_s, self.parent.timing.hold_s))
 
     @property
+    def waiting_s(self) -> float:
+        """The longest that its `do`, `hold` and watch can take, over all its points."""
+        acting_s = self.unit.do.duration_s if self.unit.do else 0.0
+        return len(self.points) * (acting_s + self.timing.hold_s + self.timing.watch_s)
+
+    @property
     def depth(self) -> int:
         return len(self.key) - 1
 

@@ -91,8 +91,8 @@ async def _chain(anchor: Anchor, backbone: Backbone, inquiry: Inquiry) -> Chain:
 
 
 def _is_step(claim: Obligation, inquiry: Inquiry) -> bool:
-    """After a remedy, a step of the procedure is checked again only in the next pass."""
-    return inquiry.procedure is not None and claim.parent is None
+    """After a remedy, a step of the procedure, and any written `do`, waits for the next pass."""
+    return claim.parent is None and bool(inquiry.procedure or claim.unit.do)
 
 
 async def _diagnose(chain: Chain, inquiry: Inquiry, claim: Obligation, failure: Outcome) -> None:

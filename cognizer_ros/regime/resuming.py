@@ -57,7 +57,12 @@ def resumption(archive: Archive, request: SolveRequest, task: Task, rig: Rig) ->
     age_s = time.time() - datetime.fromisoformat(archive.run(source)["started_at"]).timestamp()
     inheritance = Inheritance(begun)
     past = _past(task, inheritance)
-    inheritance = Inheritance(begun, past, has_left_the_path=_leaves_the_path(earlier, past))
+    inheritance = Inheritance(
+        begun,
+        past,
+        has_left_the_path=_leaves_the_path(earlier, past),
+        can_retrace_the_path=_kept_one_state(earlier, past),
+    )
     is_unchanged = source == run["id"] and not begun and not _moved_anything(archive, source, rig)
     return Resumption(
         run["id"],
@@ -159,6 +164,12 @@ def _leaves_the_path(earlier: Recomputed, past: frozenset[Key]) -> bool:
     states = (inquiry.states(done[-1])[-1], *gates)
     settings = (setting for state in states for setting in state.settings)
     return any(inquiry.rig.controls[s.control].safe not in (None, s.value) for s in settings)
+
+
+def _kept_one_state(earlier: Recomputed, past: frozenset[Key]) -> bool:
+    inquiry = earlier.inquiry
+    done = (claim for claim in inquiry.objective if claim.key in past and not claim.unit.gate)
+    return len({state for claim in done for state in inquiry.states(claim)}) == 1
 
 
 def _facts(earlier: Recomputed, run: str, age_s: float) -> list[Fact]:

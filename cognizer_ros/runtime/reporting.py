@@ -13,7 +13,6 @@ from cognizer_ros.core.examination import outstanding
 from cognizer_ros.core.inquiry import Inquiry
 from cognizer_ros.core.needs import Read
 from cognizer_ros.core.notes import Checked, CheckedWhole, Note, Repaired
-from cognizer_ros.core.obligation import Obligation
 from cognizer_ros.core.outcome import Outcome
 from cognizer_ros.core.permission import as_permits
 from cognizer_ros.core.recording import recorded
@@ -143,7 +142,7 @@ class Reporter:
         reads = (read for branch in branches for read in wanted.get(branch.id, ()))
         if (price_s := quote(reads, self._prices, self._inquiry.rig)) is None:
             return None
-        return price_s + sum(_waiting_s(b.claim) for b in branches if wanted.get(b.id))
+        return price_s + sum(b.claim.waiting_s for b in branches if wanted.get(b.id))
 
     def _claim(
         self, branch: Branch, cost_s: float | None, compared: tuple[Comparison, ...] = ()
@@ -187,11 +186,6 @@ class Reporter:
             )
             for name, (lows, highs) in bounds.items()
         )
-
-
-def _waiting_s(claim: Obligation) -> float:
-    acting_s = claim.unit.do.duration_s if claim.unit.do else 0.0
-    return len(claim.points) * (acting_s + claim.timing.hold_s + claim.timing.watch_s)
 
 
 def _ids(readings: Iterable[Reading]) -> tuple[int, ...]:

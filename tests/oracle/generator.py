@@ -489,8 +489,10 @@ class _Writer:
                 return False
             for unit in step.claim.family():
                 state = step.state | (unit.given if unit is not step.claim else {})
-                if not keeps_interlocks(rig, safe, phases(rig, safe, state, task.order)):
-                    return False
+                # A swept control is written behind the `given`.
+                for order in (task.order, [*{**step.written, **unit.given, **state}]):
+                    if not keeps_interlocks(rig, safe, phases(rig, safe, state, order)):
+                        return False
         return True
 
     def _fit(self, task):

@@ -7,9 +7,8 @@ from oracle import log_judge, verdict_judge
 from oracle.instruments import SET
 from oracle.log_judge import Round, judge_log
 from oracle.person import OPEN, QUICK, SLOW, VERIFIED, Person
-from oracle.verdict_judge import FALSE_FAILURE, FALSE_REFUTED, FOREIGN_REMEDY, judge_report
+from oracle.verdict_judge import FOREIGN_REMEDY, judge_report
 
-RESUMED_REFUTED = "resumed, and failed what would have passed without the interruption"
 AUDIT = "the audit of a stored run does not hold"
 NO_REPORT = "no report: the task was refused, or the run crashed"
 KINDS = (*verdict_judge.KINDS, *log_judge.KINDS, AUDIT, NO_REPORT)
@@ -44,8 +43,6 @@ class Outcome:
     reason: str = ""
     """Why the run was inconclusive, without its names and numbers."""
     findings: dict = field(default_factory=dict)
-    remarks: dict = field(default_factory=dict)
-    """What is counted, but is no fault."""
 
 
 def perform(episode, task, history, now, pace):
@@ -82,9 +79,6 @@ def judge(episode, trace):
         outcome.findings[NO_REPORT] = trace.error
     if trace.first_part is not None or trace.is_cut:
         outcome.group = "resumed"
-        failures = [outcome.findings.pop(kind, "") for kind in (FALSE_REFUTED, FALSE_FAILURE)]
-        if failures[0]:
-            outcome.remarks[RESUMED_REFUTED] = failures[1] or failures[0]
     elif episode.has_tripping_supply:
         outcome.group = "tripping supply"
     outcome.verdict = trace.report["verdict"]
@@ -128,13 +122,25 @@ def _safe_moments(episode, trace, since):
     return moments[:2] or [max((event.ended for event in trace.log), default=since)]
 
 
+def _second_attempts(episode, trace):
+    """If no `do` had begun, a person starts over, on the subject as the first attempt left it."""
+    actions = {setting for claim in episode.task.claims for setting in claim.do.items()}
+    if any((e.name, e.value) in actions for e in trace.first_part if e.kind == SET):
+        return []
+    history, now = trace.history + trace.first_part, min(e.at for e in trace.log)
+    return [perform(episode, episode.task, history, now, pace) for pace in range(10)]
+
+
 def _settings_after(settings, log):
     return settings | {event.name: event.value for event in log if event.kind == SET}
 
 
 def _findings(episode, trace, rounds):
     rig, report = episode.rig, trace.report
-    findings = judge_report(episode.task, report, [performances for _, performances in rounds])
+    expected = [performances for _, performances in rounds]
+    if trace.first_part is not None:
+        expected = [expected[0] + _second_attempts(episode, trace)]
+    findings = judge_report(episode.task, report, expected)
     if len(rounds) <= len(report["repairs"]) or (report["repairs"] and not episode.repair):
         findings[FOREIGN_REMEDY] = str(report["repairs"])
     allowed = [

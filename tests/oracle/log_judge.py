@@ -364,7 +364,7 @@ class _Procedure:
         for move in moves:
             found = next(each for each in remaining if each[1] == (move.name, move.value))
             remaining.remove(found)
-            # The rules do not say whether a control without a safe value moves across or away.
+            # A control without a safe value moves away the first time, and across after that.
             if controls[move.name].safe != HOLD:
                 placed.append((found[0], move))
         for (phase, move), (later_phase, later) in combinations(placed, 2):

@@ -42,7 +42,7 @@ class Person:
         self._goes_on = settle_all or task.any_order
         self._random = random.Random(pace) if pace > SLOW else None
         self._steps, self._result = task.steps(rig), Performance()
-        self._points, self._named = {}, task.named()
+        self._points, self._named, self._was_set = {}, task.named(), set()
         self._is_over = self._is_gated = self._has_surely_failed = False
         subject.obeys_trips = False  # What is read behind a trip is void, whatever its value.
 
@@ -73,6 +73,7 @@ class Person:
     def _set(self, control, value, *, settles=True):
         self._subject.command(self._now, control, value)
         self._settings[control] = value
+        self._was_set.add(control)
         self._now += self._between(0.002, 0.005 + self._rig.slack_s)
         self._now += self._rig.controls[control].settle_s if settles else 0.0
 
@@ -116,7 +117,9 @@ class Person:
             return
         first = steps[numbers[0]]
         target = {c: value for c, value in first.state.items() if c in self._named}
-        way = way_between(self._rig, self._settings, target, self._task.order)
+        # A control that holds could be anywhere until the task has set it.
+        unknown = dict.fromkeys(target.keys() - self._rig.safe.keys() - self._was_set)
+        way = way_between(self._rig, self._settings | unknown, target, self._task.order)
         for command in (command for phase in way for command in phase):
             self._set(*command)
         result.reached.add(numbers[0])

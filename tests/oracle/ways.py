@@ -10,7 +10,7 @@ def phases(rig, old, new, order):
         safe, before, after = rig.controls[name].safe, old[name], new[name]
         if after == safe:
             towards.append((name, after))
-        elif before == safe:
+        elif before in (safe, None):
             away.append((name, after))
         elif safe == HOLD or isinstance(after, str):
             across.append((name, after))
