@@ -292,10 +292,10 @@ def test_a_pattern_that_would_have_changed_a_verdict_is_rejected_until_that_run_
     assert (
         pattern["contradicted_by"] == earlier["run"] and "it was verified" in pattern["objection"]
     )
-    assert not has_used_a_learned_pattern(starved(ledger, patterns=(TWO_STEPS,)))
+    assert not has_used_a_learned_pattern(starved(ledger, patterns=(own, TWO_STEPS)))
 
     regime("retract", earlier["run"], "--reason", "wrong fixture")
-    starved(ledger, patterns=(TWO_STEPS,))
+    starved(ledger, patterns=(own, TWO_STEPS))
     assert regime("show", "--json")["patterns"][0]["objection"] == ""
 
 

@@ -284,8 +284,8 @@ def test_a_sample_of_a_late_source_waits_for_what_was_measured_after_the_request
     began_at = time.time()
     measured = lambda _: Temperature(temperature=time.time() - 0.5 - began_at)  # noqa: E731
     robot.publish("heat", measured, at=lambda: time.time() - 0.5)
-    device = robot.device("q: {topic: heat, field: temperature, period: 100 ms}")
-    eventually(lambda: device.read("q", watch="w").value)
+    device = robot.device("q: {topic: heat, field: temperature, period: 100 ms, latency: 1 s}")
+    eventually(lambda: device.read("q", watch="w", mark=True).value)
 
     def lag_s():
         asked_at, seen = time.time() - began_at, device.read("q", watch="w")

@@ -35,8 +35,9 @@ def bounded(action: Action, rig: Rig) -> Action:
         hint = "Write it last." if slow.max_time_s else f"Write it ahead of {motions[0].name}."
         if sum(bool(each.is_goal or each.settle_s) for each in motions) > 1:
             hint = "Move it into the claim's 'given'."
+        which = "it" if slow is motions[0] else slow.name
         raise InputError(
-            f"{motions[0].name} would run unwatched while {slow.name} takes its time. {hint}"
+            f"{motions[0].name} would run unwatched while {which} takes its time. {hint}"
         )
     return replace(action, duration_s=action.duration_s or briefest.max_time_s)
 

@@ -205,6 +205,8 @@ class _Procedure:
             claim = steps[number].claim
             yield from self._step(position, round_, number, number + 1)
             is_free = any_order and not (claim.do or (claim.gate and not round_))
+            if any_order and claim.gate and not claim.do:  # What was read earlier still serves.
+                is_free |= self._shows_a_pass(steps[number], 0.0, self._time(position))
             may_skip = claim.after and self._settle_all and not self._must_finish
             if is_free or may_skip or (self._is_resumed and not claim.gate):
                 yield self._written(position, round_, number + 1)

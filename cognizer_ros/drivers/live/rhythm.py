@@ -27,6 +27,8 @@ class Timestamp:
     """Reads the clock of `made_at`, if that is a simulation's, which may run slow or pause."""
     age_s: float = 0.0
     """How old its stamp was on arrival."""
+    latency_s: float = 0.0
+    """How much of that the rig allows for."""
 
     @property
     def taken_at(self) -> float:
@@ -47,6 +49,10 @@ class Rhythm:
     @property
     def allowance_s(self) -> float:
         return max(LEAST_GAP_S, MISSED_PERIODS * (self.period_s or 0.0))
+
+    @property
+    def is_late(self) -> bool:
+        return self.latest.age_s > self.latest.latency_s + self.allowance_s
 
     @property
     def is_judged(self) -> bool:
@@ -89,7 +95,7 @@ class Rhythm:
     def describe_lag(self) -> str:
         return (
             f"stale: {self.latest.stream} arrives {self.latest.age_s:.2g} s after its stamps. "
-            "If it is the clocks that differ, say 'stamps: receipt'"
+            "Allow for that with 'latency' or, if the clocks differ, say 'stamps: receipt'"
         )
 
     def describe_gap(self, length_s: float) -> str:

@@ -75,7 +75,7 @@ class Watch(Generic[Item]):
         return (
             self.has_values
             and all(r.period_s is not None if self.is_guard else r.is_judged for r in rhythms)
-            and not (self.is_guard and any(r.latest.age_s > r.allowance_s for r in rhythms))
+            and not (self.is_guard and any(r.is_late for r in rhythms))
             and all(r.latest.taken_at >= asked_at - r.allowance_s for r in rhythms)
             and any(r.latest.taken_at >= asked_at - (r.period_s or 0.0) for r in rhythms)
         )
@@ -85,7 +85,7 @@ class Watch(Generic[Item]):
         for rhythm in self._rhythms.values():
             if rhythm.is_overdue(now):
                 raise RefusedError(rhythm.describe_gap(now - rhythm.latest.received_at))
-            if rhythm.period_s is not None and rhythm.latest.age_s > rhythm.allowance_s:
+            if rhythm.period_s is not None and rhythm.is_late:
                 raise RefusedError(rhythm.describe_lag())
 
     def require_younger_than(self, limit_s: float) -> None:

@@ -16,7 +16,7 @@ class Freshness:
     ) -> None:
         """`latency_s` is how long after the fact the source may stamp or send it."""
         self.by_receipt = by_receipt
-        self._clock = clock
+        self._clock, self._latency_s = clock, latency_s
         self._asked_at, self._wall, self._simulated = (
             time.monotonic(),
             time.time(),
@@ -45,10 +45,10 @@ class Freshness:
         """Place a message in its source's own time: by its stamp, or else by its publication."""
         if not stamp or self.by_receipt:
             return Timestamp(stream, arrival.at, arrival.sent_at or arrival.at)
-        age_s = max(0.0, self._arrived(arrival, stamp) - stamp)
+        lag = max(0.0, self._arrived(arrival, stamp) - stamp), self._latency_s
         if self._start(stamp) != self._wall:
-            return Timestamp(stream, arrival.at, stamp, None, self._clock.simulated_now, age_s)
-        return Timestamp(stream, arrival.at, stamp, arrival.sent_at, age_s=age_s)
+            return Timestamp(stream, arrival.at, stamp, None, self._clock.simulated_now, *lag)
+        return Timestamp(stream, arrival.at, stamp, arrival.sent_at, None, *lag)
 
     def _arrived(self, arrival: Arrival, stamp: float) -> float:
         if self._start(stamp) != self._wall:
