@@ -399,3 +399,20 @@ claims:
         CONFIG / "bench.rig.yaml",
     ]
     assert "unpowered" not in subprocess.check_output(shipped, text=True)
+
+
+def test_an_action_is_taken_back_in_the_reverse_of_its_own_order():
+    world = subject()
+    world.run("""claims:
+  first: {given: {volts: 1 V, wire: open}, check: flag == 0}
+  second: {do: {wire: open, volts: 5 V}, check: flag == 0}""")
+    assert world.commands[-4:] == [("wire", "open"), ("volts", 5), ("volts", 0), ("wire", "closed")]
+
+
+def test_a_state_is_left_in_the_reverse_of_its_own_order():
+    world = subject()
+    world.run("""claims:
+  first: {given: {volts: 1 V, wire: open}, check: flag == 0}
+  second: {given: {wire: open, volts: 5 V}, check: flag == 0}
+  third: flag == 0""")
+    assert world.commands[-2:] == [("volts", 0), ("wire", "closed")]

@@ -36,6 +36,7 @@ class _Listing:
     def __init__(self, inquiry: Inquiry) -> None:
         self._inquiry, self._rig = inquiry, inquiry.rig
         self._commanded: Commanded = {}
+        self._state: Settings = ()
 
     def lines(self) -> Iterator[str]:
         inquiry, task = self._inquiry, self._inquiry.task
@@ -60,8 +61,7 @@ class _Listing:
                 formulas += task.record
             read = (q for unit in units for q in unit.quantities)
             yield from self._route([*read, *(q for f in formulas for q in f.expression.quantities)])
-        last = visits[-1].state.settings if visits else ()
-        away = [each.control for each in reversed(last) if each.control in self._commanded]
+        away = [each.control for each in reversed(self._state) if each.control in self._commanded]
         names = dict.fromkeys([*(n for n in self._commanded if n in self._rig.routing), *away])
         safing = tuple(s for s in self._rig.safe(names) if self._commanded[s.control] != s)
         if safing:
@@ -72,7 +72,7 @@ class _Listing:
 
     def _enter(self, label: str, state: State) -> Iterator[str]:
         rig, commanded = self._rig, self._commanded
-        steps = transition(commanded, state.settings, rig)
+        steps, self._state = transition(commanded, state.settings, rig, self._state), state.settings
         start = tuple(s for s in steps if s.control not in commanded and rig.is_safe(s))
         if start:
             yield f"  from safe: {show_settings(start)}"

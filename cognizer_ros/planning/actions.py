@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from cognizer_ros.core.guard import Guard
 from cognizer_ros.core.rig import Rig
-from cognizer_ros.core.settings import Setting, Settings, State
+from cognizer_ros.core.settings import Setting, Settings, State, overlay
 from cognizer_ros.core.unit import Action
 from cognizer_ros.planning.bench import Keep, Send, Step
 from cognizer_ros.planning.transitions import Commanded, after, transition, unrouting
@@ -29,7 +29,8 @@ def action_steps(
     if controls[-1].max_time_s:  # its device times it, and takes it back
         back = tuple(setting for setting in state.settings if setting.control == own[-1].control)
         keep = Keep(action.duration_s, guard, (own[-1], *back))  # type: ignore[arg-type]  # it is one
-    undo = transition(after(commanded, setup + own + back), state.settings, rig)
+    during = overlay(state.settings, own)
+    undo = transition(after(commanded, setup + own + back), state.settings, rig, during)
     sent = own[:-1] if keep.motion else own
     if not action.duration_s:
         return ActionSteps((*setup, *sent, keep, *undo), setup + own + back + undo, 0.0)

@@ -54,7 +54,8 @@ def plan_visit(
 ) -> Plan:
     """Plan the way into the next visit of a run that keeps the written order."""
     draft = Draft(agenda, bench, prices, remaining_s, rig)
-    if not (setup := transition(bench.commanded, need.state.settings, rig)):
+    left = bench.state.settings if bench.state else ()
+    if not (setup := transition(bench.commanded, need.state.settings, rig, left)):
         return Plan(reached=[need])
     price, obstacle = prices.of_settings(setup), obstacle_to(setup, bench, rig)
     if draft.decide_on(need, "entering its state", Route.ACT, price, obstacle):

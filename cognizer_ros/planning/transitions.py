@@ -9,25 +9,29 @@ from cognizer_ros.core.settings import Setting, Settings
 Commanded = Mapping[str, Setting]
 
 
-def transition(commanded: Commanded, target: Settings, rig: Rig) -> Settings:
+def transition(commanded: Commanded, target: Settings, rig: Rig, left: Settings = ()) -> Settings:
     """Return the commands that lead to `target` through nothing that goes beyond either end.
 
     Controls that could be anything start from safe. If the short way would break an interlock,
-    the way is through safe. That too may be forbidden, which `Rig.forbids` tells.
+    the way is through safe. That too may be forbidden, which `Rig.forbids` tells. Controls go
+    towards safe in the reverse of their order in `left`, the state that is being left.
     """
     if all(commanded.get(setting.control) == setting for setting in target):
         return ()
     controls = [setting.control for setting in reversed(target)]
+    if left:
+        places = {setting.control: place for place, setting in enumerate(left)}
+        controls.sort(key=lambda name: -places.get(name, -1))
     movable = [*dict.fromkeys(_interlocked_routing(controls, rig) + controls)]
     unknown = (name for name in (*movable, *rig.companions(controls)) if name not in commanded)
     start = in_safe_order(commanded, rig.safe(dict.fromkeys(unknown)), rig)
     commanded = after(commanded, start)
-    direct = _changes(commanded, target, rig)
+    direct = _changes(commanded, target, rig, controls)
     if not rig.forbids(commanded, direct):
         return start + direct
     away = tuple(safe for safe in rig.safe(movable) if commanded[safe.control] != safe)
     retreat = in_safe_order(commanded, away, rig)
-    return start + retreat + _changes(after(commanded, retreat), target, rig)
+    return start + retreat + _changes(after(commanded, retreat), target, rig, controls)
 
 
 def unrouting(commanded: Commanded, rig: Rig) -> Settings:
@@ -66,8 +70,8 @@ def in_safe_order(commanded: Commanded, steps: Settings, rig: Rig) -> Settings:
     return tuple(ordered)
 
 
-def _changes(commanded: Commanded, target: Settings, rig: Rig) -> Settings:
-    """Towards safe in reverse, then from one choice to another, then away in the order written."""
+def _changes(commanded: Commanded, target: Settings, rig: Rig, order: list[str]) -> Settings:
+    """Towards safe in `order`, then from one choice to another, then away in the order written."""
     towards: list[Setting] = []
     across: list[Setting] = []
     away: list[Setting] = []
@@ -96,7 +100,8 @@ def _changes(commanded: Commanded, target: Settings, rig: Rig) -> Settings:
                 across.append(new)
         leaves_safe |= (safe is None or old == safe) and new.control not in rig.routing
     first = unrouting(commanded, rig) if leaves_safe else ()
-    return (*in_safe_order(commanded, (*first, *reversed(towards)), rig), *across, *away)
+    towards.sort(key=lambda setting: order.index(setting.control))
+    return (*in_safe_order(commanded, (*first, *towards), rig), *across, *away)
 
 
 def _interlocked_routing(controls: list[str], rig: Rig) -> list[str]:

@@ -11,7 +11,7 @@ from cognizer_ros.core.evidence import Moment
 from cognizer_ros.core.guard import Guard
 from cognizer_ros.core.needs import Repair
 from cognizer_ros.core.rig import Rig
-from cognizer_ros.core.settings import Setting
+from cognizer_ros.core.settings import Setting, overlay
 from cognizer_ros.core.unit import ASK
 from cognizer_ros.planning.bench import Batch, Bench, Job, Keep, Send, Step
 from cognizer_ros.planning.prices import Prices
@@ -345,7 +345,8 @@ class JobRunner:
     ) -> None:
         """With `later`, the answer does not wait for the control to settle."""
         control = self._rig.controls[setting.control]
-        order = tuple(named.control for named in work.job.state.settings)
+        acted = work.job.do.action.settings if work.job.do else ()
+        order = tuple(named.control for named in overlay(work.job.state.settings, acted))
         fields = (control.name, setting.value, self._holder, self._new_id(), order, remaining_s)
         request: Intervene | Perform = Intervene(*fields, later)
         if work.keep and work.keep.motion:

@@ -12,7 +12,8 @@ from oracle.verdict_judge import FOREIGN_REMEDY, judge_report
 AUDIT = "the audit of a stored run does not hold"
 NO_REPORT = "no report: the task was refused, or the run crashed"
 KINDS = (*verdict_judge.KINDS, *log_judge.KINDS, AUDIT, NO_REPORT)
-_MORE_PACES = range(2, 60)
+_MORE_PACES, _MOST_PACES = 60, 600
+"""Few paces take a reading within a brief dropout, so a wrong verdict gets the longer search."""
 
 
 @dataclass
@@ -68,8 +69,11 @@ def judge(episode, trace):
     if all(each.is_clear and each.verdict == last[0].verdict for each in last):
         outcome.expected = last[0].verdict
     outcome.findings = _findings(episode, trace, rounds)
-    if outcome.findings:  # It is a fault only if no pace between quick and slow explains it.
-        rounds = _rounds(episode, trace, (QUICK, SLOW, *_MORE_PACES))
+    # It is a fault only if no pace between quick and slow explains it.
+    for count, kinds in ((_MORE_PACES, KINDS), (_MOST_PACES, verdict_judge.KINDS)):
+        if outcome.findings.keys().isdisjoint(kinds):
+            break
+        rounds = _rounds(episode, trace, range(count))
         outcome.findings = _findings(episode, trace, rounds)
         if len({each.verdict for each in rounds[-1][1]}) > 1:
             outcome.expected = ""

@@ -102,6 +102,9 @@ class Person:
         if self._is_gated and (step.state != self._rig.safe or claim.do):
             return False
         if claim.name == RECORD:
+            earlier = (self._steps[number].state for number in self._result.reached)
+            if self._task.any_order and step.state in earlier:  # Nothing has held that state back.
+                return True
             has_all_run = all(each.name in statuses for each in self._task.claims)
             return has_all_run and (self._task.any_order or not self._has_surely_failed)
         return all(name in passing or statuses.get(name) == PASSED for name in claim.after)
