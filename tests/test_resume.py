@@ -225,7 +225,7 @@ def test_a_failure_behind_a_path_that_cannot_be_retraced_is_no_verdict(ledger):
         VirtualWorld(WORKSHOP),
     )
     killed_once(world, ledger, task, under_load(world))
-    world.truth = regulator(reference=3)
+    world.truth, before = regulator(reference=3), len(world.commands)
     result = resume(world, ledger, task)
-    assert result["verdict"] == "inconclusive"
-    assert "vout = 3 V" in result["reason"] and "made safe in between" in result["reason"]
+    assert result["verdict"] == "inconclusive" and "made safe in between" in result["reason"]
+    assert ("supply_voltage", 9) not in world.commands[before:]

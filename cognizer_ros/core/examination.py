@@ -19,6 +19,8 @@ from cognizer_ros.core.recording import keep_for_claim
 from cognizer_ros.core.settings import Point
 from cognizer_ros.core.weighing import Weighing
 
+_OFF_THE_PATH = "the bench was made safe in between, which the task does not write"
+
 
 async def check(claim: Obligation, inquiry: Inquiry, *, past_failure: bool = False) -> Outcome:
     """With `past_failure`, a sweep in the written order goes on behind a point that failed."""
@@ -49,10 +51,7 @@ def _on_the_path(claim: Obligation, outcome: Outcome, inquiry: Inquiry) -> Outco
         return outcome
     if not outcome.is_settled or (outcome.failed and inherited.can_retrace_the_path):
         return outcome
-    reason = (
-        f"{outcome.reason}, but the bench was made safe in between, which the task does not write"
-    )
-    doubt = Unavailable(reason, attempted=True)
+    doubt = Unavailable(f"{outcome.reason}, but {_OFF_THE_PATH}", attempted=True)
     return admit(claim, [replace(trial, blocked=doubt) for trial in outcome.trials], inquiry)
 
 
@@ -89,11 +88,15 @@ async def _require_effect(claim: Obligation, trial: Trial, inquiry: Inquiry) -> 
     procedure, inherited = inquiry.procedure, inquiry.inherited
     assert procedure and inherited
     last = [each.key for each in procedure.claims if each.key in inherited.past][-1:]
-    if [claim.key] != last or await enter(claim, trial.point, inquiry):
+    if [claim.key] != last:
         return
-    if inherited.can_retrace_the_path:  # the subject must have had as long to warm up
-        done = (each for each in procedure.claims if each.key in inherited.past and not each.gated)
-        await Pause(sum(each.waiting_s for each in done))
+    if not inherited.can_retrace_the_path:
+        procedure.stop(f"{_OFF_THE_PATH}, so nothing behind '{claim.unit.name}' can be settled")
+        return
+    if await enter(claim, trial.point, inquiry):
+        return
+    done = (each for each in procedure.claims if each.key in inherited.past and not each.gated)
+    await Pause(sum(each.waiting_s for each in done))  # the subject gets as long to warm up
     now = {**trial.subjects, **inquiry.trial(claim, trial.point).subjects}
     again = Trial(trial.point, trial.state, now)
     again = await gather(again, lambda t: Weighing(claim, t, inquiry).wanted())

@@ -235,6 +235,8 @@ class _Procedure:
                 action = self._action(end, claim)
                 if not action:
                     yield _then(faults, self._diagnosis(end, round_, number + 1, frozenset()))
+                    if self._is_resumed and following > number:  # Its effect is only looked at.
+                        yield _then(faults, self._written(end, round_, following))
                     continue
                 end, faults = action[0], faults + action[1]
                 if end is None:
@@ -242,7 +244,9 @@ class _Procedure:
                     continue
             if end == position and following <= number:
                 continue
-            if end > position and number not in self._rounds[round_].reached:
+            # With `order: any`, the claims that a remedy lets pass go on before all starts over.
+            rounds = self._rounds[round_ : round_ + 1 + self._task.any_order]
+            if end > position and all(number not in each.reached for each in rounds):
                 faults += ((HELD_BACK, f"{self._moves[position]}, for '{claim.name}'"),)
             began = self._times[end - 1] if end else 0.0
             if self._must_finish and round_ == len(self._rounds) - 1 and not self._task.any_order:
