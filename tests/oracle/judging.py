@@ -131,7 +131,7 @@ def _second_attempts(episode, trace):
     actions = {setting for claim in episode.task.claims for setting in claim.do.items()}
     if any((e.name, e.value) in actions for e in trace.first_part if e.kind == SET):
         return []
-    history, now = trace.history + trace.first_part, min(e.at for e in trace.log)
+    history, now = trace.history + trace.first_part, min((e.at for e in trace.log), default=0.0)
     return [perform(episode, episode.task, history, now, pace) for pace in range(10)]
 
 
