@@ -6,6 +6,7 @@ python examples/leave_dock.py config/preflight.task.yaml --accept simulated
 
 import argparse
 import sys
+import time
 from pathlib import Path
 
 import py_trees
@@ -26,6 +27,7 @@ class Verified(py_trees.behaviour.Behaviour):
     def setup(self):
         if not self._client.wait_for_server(30):
             raise RuntimeError("no solver is running in this namespace")
+        time.sleep(1)  # Fast DDS drops the answers to a client that the server has yet to discover
 
     def initialise(self):
         self._sent, self._ended = self._client.send_goal_async(self._goal), None

@@ -207,7 +207,8 @@ class _Procedure:
             is_free = any_order and not (claim.do or (claim.gate and not round_))
             if any_order and claim.gate and not claim.do:  # What was read earlier still serves.
                 is_free |= self._shows_a_pass(steps[number], 0.0, self._time(position))
-            may_skip = claim.after and self._settle_all and not self._must_finish
+            is_verified = self._must_finish and round_ == len(self._rounds) - 1
+            may_skip = claim.after and self._settle_all and not is_verified
             if is_free or may_skip or (self._is_resumed and not claim.gate):
                 yield self._written(position, round_, number + 1)
         if any_order:
@@ -221,6 +222,9 @@ class _Procedure:
         while last < len(steps) and not (steps[last].claim.do or steps[last].claim.gate):
             yield from self._step(position, round_, last, number)
             last += 1
+        reads_needs = round_ and self._task.needs and not self._is_at(position, self._rig.safe)
+        for end, faults in self._ways(position, self._rig.safe) if reads_needs else ():
+            yield faults if end is None else _then(faults, self._written(end, round_, number))
         for end, faults in self._experiments(position, round_, last):
             yield _then(faults, self._written(end, round_, number))
 
@@ -255,7 +259,8 @@ class _Procedure:
                     claim
                 ):
                     faults += ((LEFT_EARLY, f"'{claim.name}' had {stayed_s:.3f} s"),)
-            if claim.gate and not self._shows_a_pass(step, began, self._time(end)):
+            since = 0.0 if self._task.any_order and not claim.do else began
+            if claim.gate and not self._shows_a_pass(step, since, self._time(end)):
                 yield _then(faults, self._diagnosis(end, round_, number + 1, frozenset()))
                 faults += ((HELD_BACK, f"the readings of '{claim.name}' show no pass"),)
             yield _then(faults, self._written(end, round_, following))
