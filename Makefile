@@ -59,7 +59,7 @@ campaign: install
 
 oracle: install
 	$(BIN)/python benchmarks/procedures.py virtual 50000 --first 100000 --processes 2
-	$(BIN)/python benchmarks/procedures.py real 300 --first 100000
+	$(BIN)/python benchmarks/procedures.py real 300 --first 100000 --processes 2
 
 soak: install
 	$(BIN)/python benchmarks/soak.py bench 10000

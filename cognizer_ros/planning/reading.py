@@ -16,7 +16,7 @@ from cognizer_ros.planning.stop import Errand, Stop
 
 _IN_VIEW = 8
 _LONGEST_GIVING_WAY_S = 1.0
-"""A gate, or a claim written ahead of a watch, waits for it only if it ends within this time."""
+"""A gate waits for a watch only if that ends within this time."""
 _LINKS_PER_BATCH, _LONGEST_BATCH_S, _MOST_IN_BATCH = 50, 0.1, 255
 
 _Queue = list[tuple[float, int, Errand]]
@@ -73,11 +73,11 @@ class ReadingDraft(Draft):
         busy = frozenset(name for name in rig.devices_for(channel) if self.room(name) == 1)
         unknown_s = rig.devices[channel.device].timeout_s * self.prices.is_guess(channel)
         claims = [*filter(None, (read.claim or read.recorded_for for read in errand.reads))]
-        return any(
-            watch.until_s <= bench.now_s + _LONGEST_GIVING_WAY_S
-            or not any(claim.gated or claim.key < watch.claim for claim in claims)
-            for watch in bench.turns.disturbed_by(busy, bench.now_s, errand.price_s + unknown_s)
-        )
+        watches = bench.turns.disturbed_by(busy, bench.now_s, errand.price_s + unknown_s)
+        if any(claim.gated for claim in claims):
+            return any(each.until_s <= bench.now_s + _LONGEST_GIVING_WAY_S for each in watches)
+        # A claim written ahead of a watch speaks of the time before it, so it does not wait.
+        return any(all(claim.key >= each.claim for claim in claims) for each in watches)
 
     def _holds_back(self, slow: Errand, stop: Stop) -> bool:
         """A read cannot be taken back, and would hold up what follows a likelier failure."""

@@ -224,7 +224,8 @@ class _Procedure:
             last += 1
         reads_needs = round_ and self._task.needs and not self._is_at(position, self._rig.safe)
         for end, faults in self._ways(position, self._rig.safe) if reads_needs else ():
-            yield faults if end is None else _then(faults, self._written(end, round_, number))
+            for again in (number, 0):
+                yield faults if end is None else _then(faults, self._written(end, round_, again))
         for end, faults in self._experiments(position, round_, last):
             yield _then(faults, self._written(end, round_, number))
 
@@ -325,6 +326,9 @@ class _Procedure:
             for assumption in claim.assumes:
                 add(state | assumption.given, assumption, may_vary)
 
+        steps = self._steps[round_]
+        if self._task.any_order and self._task.record:  # It may go back to where it has been.
+            allowed += [(s.state, False) for s in steps[:count] if s.state == steps[-1].state]
         # An assumption is checked again under its remedy, which is the next round's setting.
         for steps in self._steps[round_ : round_ + 2]:
             for number in self._rounds[round_].suspect:
@@ -392,6 +396,10 @@ class _Procedure:
 
     def _safing(self, position):
         controls, moves = self._rig.controls, self._moves[position:]
+        if self._is_cut:  # A command may be on its way to another instrument at the interruption.
+            overtaken = (m for m in moves[1:3] if m.at < moves[0].at + self._rig.slack_s)
+            late = [move for move in overtaken if controls[move.name].safe == HOLD]
+            moves = [move for move in moves if move not in late]
         if any(move.value != controls[move.name].safe for move in moves):
             return None
         interlocked = {name for each in self._rig.interlocks for name in each.controls}
