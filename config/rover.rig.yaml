@@ -13,7 +13,9 @@ devices:
                role: position}
       brightness: {topic: camera/image_raw, read: mean}
       red_ahead: {topic: camera/image_raw, read: colour, colour: red, region: [25 %, 25 %, 75 %, 75 %]}
-      push_force: {topic: bumper/wrench, field: wrench.force.x, unit: N, role: contact force}
+      # It ends each motion, and may be silent for three such periods: Fast DDS can pause for 0.33 s.
+      push_force: {topic: bumper/wrench, field: wrench.force.x, unit: N, role: contact force,
+                   period: 120 ms}
       # Wheels that stand still repeat their count exactly, and that is no frozen sensor.
       travel: {topic: odom, field: pose.pose.position.x, unit: m, steady: true, role: odometry}
       tilt: {topic: imu, field: orientation.pitch, unit: deg}

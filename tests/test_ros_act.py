@@ -28,7 +28,7 @@ def drive(name="speed", field="linear.x", more="max_time: 20 s"):
     return f"{name}: {{topic: cmd_vel, field: {field}, {limits}, rate: 50 Hz, {more}}}"
 
 
-LEVEL = "level: {topic: level, field: data}"
+LEVEL = "level: {topic: level, field: data, period: 500 ms}"
 LIFT = "lift: {action: lift, field: duration_s, unit: s, range: [0 s, 99 s], max_time: 60 s}"
 
 

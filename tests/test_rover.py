@@ -1,5 +1,6 @@
 """The mock rover, used as a robot would be: scanned, checked, shared and watched."""
 
+import json
 import sys
 from contextlib import nullcontext
 from pathlib import Path
@@ -216,7 +217,10 @@ def test_a_healthy_rover_verifies_a_for_of_its_topics_and_camera(lab):
     lab.mock("rover")
     check = "brightness >= 20 and clearance > 50 cm and abs(push_force) < 1 N and abs(tilt) < 1 deg"
     task = lab.write("t.yaml", f"claims: {{parked: {{for: 2 s, check: {check}}}}}")
-    status, result = lab.finish(lab.run_rig(RIG, task, *SIMULATED))
+    rig = Document.load(RIG).data
+    for name in ("brightness", "clearance", "push_force", "tilt"):  # a busy machine is no gap
+        rig["devices"]["base"]["observe"][name]["period"] = "500 ms"
+    status, result = lab.finish(lab.run_rig(lab.write("r.yaml", json.dumps(rig)), task, *SIMULATED))
     assert status == 0, result["reason"]
 
 

@@ -114,6 +114,9 @@ class Links:
             f"the node of {name} did not answer in {namespace}"
             for name in sorted(silent & promised)
         ]
+        if seen and not (faults or answered):
+            names = ", ".join(sorted(seen))
+            faults = [f"there are no device nodes in {namespace} that answer ({names} did not)"]
         if faults or not answered:
             raise DeviceError("\n".join(faults) or f"there are no device nodes in {namespace}")
         if answered.keys() != known.keys() or any(answered[n] is not known[n] for n in known):
