@@ -47,6 +47,7 @@ test: lint
 benchmark: install
 	$(PIP) install --no-deps --use-pep517 --requirement benchmarks/requirements.txt
 	$(BIN)/python benchmarks/compare.py --plot docs/speed.png
+	$(BIN)/python benchmarks/order.py
 	$(BIN)/python benchmarks/optimum.py
 	$(BIN)/python benchmarks/timings.py
 	$(BIN)/python benchmarks/width.py
