@@ -229,3 +229,16 @@ def test_a_failure_behind_a_path_that_cannot_be_retraced_is_no_verdict(ledger):
     result = resume(world, ledger, task)
     assert result["verdict"] == "inconclusive" and "made safe in between" in result["reason"]
     assert ("supply_voltage", 9) not in world.commands[before:]
+
+
+def test_a_failure_that_is_taken_over_is_diagnosed_behind_the_later_claims(ledger):
+    task = """given: {supply_limit: 1.5 A, supply_voltage: 9 V, supply_output: on}
+patterns: []
+claims:
+  rail:
+    check: vout > 6 V
+    assumes: {more helps: {given: {supply_voltage: 12 V}, check: vout > 6 V}}
+  loaded: {given: {load_current: 1 A}, check: vout > 4 V}"""
+    world = VirtualWorld(WORKSHOP)
+    killed_once(world, ledger, task, under_load(world), settle_all=True)
+    assert resume(world, ledger, task, settle_all=True).causes == [("more helps", False)]

@@ -31,12 +31,11 @@ async def check(claim: Obligation, inquiry: Inquiry, *, past_failure: bool = Fal
     if inquiry.replay:
         await keep_for_claim(claim, replayed := inquiry.replay(claim), inquiry)
         return admit(claim, [replayed], inquiry)
-    if outcome := await _inherited(claim, inquiry):
-        return outcome
-    if objection := await change_since_failure(claim, inquiry):
-        return not_run(objection)
-    outcome = await _measure(claim, inquiry, past_failure=past_failure)
-    outcome = _on_the_path(claim, outcome, inquiry)
+    if not (outcome := await _inherited(claim, inquiry)):
+        if objection := await change_since_failure(claim, inquiry):
+            return not_run(objection)
+        outcome = await _measure(claim, inquiry, past_failure=past_failure)
+        outcome = _doubted_after_resuming(claim, outcome, inquiry)
     if outcome.failed and not claim.parent:
         inquiry.failures[claim.key] = outcome, inquiry.procedure
     elif outcome.passed and is_unexplained(claim, inquiry):
@@ -44,8 +43,8 @@ async def check(claim: Obligation, inquiry: Inquiry, *, past_failure: bool = Fal
     return outcome
 
 
-def _on_the_path(claim: Obligation, outcome: Outcome, inquiry: Inquiry) -> Outcome:
-    """Return what is left of an outcome if a resumed run came to it by a way not written."""
+def _doubted_after_resuming(claim: Obligation, outcome: Outcome, inquiry: Inquiry) -> Outcome:
+    """Return `outcome`, made inconclusive if a power cycle on resuming may account for it."""
     inherited = inquiry.inherited
     if not (inherited and inherited.has_left_the_path) or claim.parent or claim.unit.gate:
         return outcome
