@@ -20,7 +20,7 @@ def is_unexplained(claim: Obligation, inquiry: Inquiry) -> bool:
     """Return whether a pass of this claim would only test an earlier failure away.
 
     A remedy for another claim accounts for it only by changing the way into its state. Even that
-    does not account for a failed watch, since a fault that comes and goes may just not have come.
+    does not account for a failed `for`, since a fault that comes and goes may just not have come.
     """
     if claim.key not in inquiry.failures:
         return False

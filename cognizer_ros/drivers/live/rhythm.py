@@ -5,10 +5,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import fmean
 
-MISSED_PERIODS = 3
+_MISSED_PERIODS = 3
 LEAST_GAP_S = 0.2
-"""A healthy process on a busy machine can be late by nearly this much, whatever its rate."""
+"""A busy machine or a serial adapter can hold up a healthy source for nearly this long."""
 _INTERVALS_TO_LEARN, _INTERVALS_KEPT = 2, 64
+
+
+def allowed_silence_s(period_s: float) -> float:
+    """Return how long a source with that period may send nothing before that is a gap."""
+    return max(LEAST_GAP_S, _MISSED_PERIODS * period_s)
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,7 @@ class Rhythm:
 
     @property
     def allowance_s(self) -> float:
-        return max(LEAST_GAP_S, MISSED_PERIODS * (self.period_s or 0.0))
+        return allowed_silence_s(self.period_s or 0.0)
 
     @property
     def is_late(self) -> bool:

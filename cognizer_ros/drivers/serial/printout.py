@@ -12,13 +12,11 @@ from itertools import groupby, islice
 
 from cognizer_ros.core.settings import Value
 from cognizer_ros.drivers.base import Deadline, RefusedError, Sample
+from cognizer_ros.drivers.live.rhythm import allowed_silence_s
 from cognizer_ros.drivers.serial.line import SerialLine
 from cognizer_ros.drivers.serial.replies import ReplyFormat
 from cognizer_ros.drivers.serial.sampling import last_with_extremes
 
-_MISSED_PERIODS = 3
-_LEAST_GAP_S = 0.2
-"""An adapter or a busy machine can hold up a quick instrument's lines for nearly this long."""
 _KEPT_LINES, _KEPT_PERIODS = 20_000, 64
 _OVERRUN = "overrun: it printed more than could be read, so lines may be lost"
 
@@ -59,7 +57,7 @@ class _Watch:
 
     @property
     def allowance_s(self) -> float:
-        return max(_LEAST_GAP_S, _MISSED_PERIODS * self.period_s)
+        return allowed_silence_s(self.period_s)
 
     def hear(self, read_at: float, count: int) -> None:
         self.unjudged.append((elapsed_s := read_at - self.heard_at, count))
